@@ -1,0 +1,88 @@
+import type { WorkerResult } from "../records.ts";
+import type { IssuedSecret } from "./credentials.ts";
+
+/** One process tree of a run: its worker (`main`) or a hook script (`actions/<action id>/attempt-<n>`). */
+export interface Job {
+  runId: string;
+  step: string;
+}
+
+export const MAIN_STEP = "main";
+
+export interface LaunchPlan {
+  command: string;
+  args: string[];
+  /** The executor adds the base set, the secrets, and the paths of the context file, result file and workspace. */
+  env: Record<string, string>;
+  secrets: IssuedSecret[];
+  /** The content of the context file. */
+  context: object;
+  workspace:
+    | { path: string; ifMissing: "create" | "fail" | "scratch" }
+    /** No workspace: the job runs in a scratch directory. */
+    | null;
+  maxLogBytes: number;
+}
+
+export interface Launched {
+  pid: number | null;
+  /** Epoch ms of the first and only launch. */
+  startedAt: number;
+}
+
+export type Stream = "stdout" | "stderr";
+
+/** How many raw bytes of each stream have had their events reported. */
+export type OutputCursor = Record<Stream, number>;
+
+export interface JobEvent {
+  /** `orchestrator` for the `diagnostic.*` events that reading the output gives rise to. */
+  origin: "worker" | "orchestrator";
+  type: string;
+  payload: Record<string, unknown>;
+}
+
+export interface JobObserver {
+  /** Events before this cursor are stored already and are not reported again. */
+  cursor: OutputCursor;
+  /** Redacted text, as it is added to the log. */
+  output(stream: Stream, text: string): void;
+  /** Settles when the events are stored. Until then their raw output must be kept, so that a crash loses none. */
+  events(events: JobEvent[], cursor: OutputCursor): Promise<void>;
+}
+
+export type ResultFile =
+  | { kind: "absent" }
+  | { kind: "valid"; result: WorkerResult; warning: string | null }
+  | { kind: "invalid"; problem: string };
+
+export type Exit = { endedAt: number } & (
+  | { kind: "exited"; code: number }
+  | { kind: "signalled"; signal: string }
+  /** The command could not be run, or the job was stopped before it was launched. */
+  | { kind: "not_started"; problem: string }
+  /** It is gone and left no exit status. */
+  | { kind: "lost"; cause: "reboot" | "vanished" }
+);
+
+/** Runs jobs that outlive the daemon. Every method is safe to repeat, in this process or a later one. */
+export interface Executor {
+  /** Starts the job unless it was ever started or stopped. Only then is `plan` called. Throws if it cannot start. */
+  launch(job: Job, plan: () => Promise<LaunchPlan>, signal: AbortSignal): Promise<Launched>;
+  /**
+   * Copies output to the log until the job's processes are all gone, then gives how it ended. Members of the group
+   * that outlive the command are killed. Throws if it cannot tell whether the job lives. Aborting only stops watching.
+   */
+  follow(job: Job, observer: JobObserver, signal: AbortSignal): Promise<Exit>;
+  /** Signals the job's whole process group. A job that has not been launched never will be. */
+  stop(job: Job, signal: "SIGTERM" | "SIGKILL"): Promise<void>;
+  /** Epoch ms of the job's last output, or of its start; also right for time in which no daemon ran. */
+  lastOutputAt(job: Job): Promise<number>;
+  readResult(job: Job): Promise<ResultFile>;
+  /** Every secret that the job was given, renewals included, oldest first. */
+  secrets(job: Job): Promise<IssuedSecret[]>;
+  /** Swaps a secret's file atomically; the old and the new value are both redacted from then on. */
+  renewSecret(job: Job, secret: IssuedSecret): Promise<void>;
+  /** Once the processes are gone: deletes raw output and token files. The values stay known until `scrub`. */
+  release(job: Job): Promise<void>;
+}

@@ -1,0 +1,48 @@
+import type { Identity, ItemUpdate, SourceConfig } from "../config/types.ts";
+import type { CostlyGroup, Item, ItemChange, ListQuery } from "../item.ts";
+import type { ActionEffect } from "../records.ts";
+
+export interface CallOptions {
+  signal?: AbortSignal;
+  /** A run is waiting for the answer, so it goes before polls. Writes always do. */
+  urgent?: boolean;
+}
+
+export interface WriteOptions extends CallOptions {
+  /** `null`: the source's own identity. */
+  identity: string | null;
+}
+
+export interface PostedComment {
+  id: string;
+  url: string;
+}
+
+/** A tracker. Every failure is a `SourceError`. */
+export interface Source {
+  /** May lag behind writes. An item that has not changed comes back as the same object where that is cheap. */
+  list(query: ListQuery, options?: CallOptions): Promise<Item[]>;
+  /** The item as it is now, or `null` if it is gone, moved or hidden. */
+  get(itemId: string, options?: CallOptions): Promise<Item | null>;
+  /**
+   * The item with the costly fields of `groups` added. A field that cannot be read stays unknown, with its reason.
+   * `fresh` is for the last look before a start: nothing lagging or remembered is trusted, and an outage or a rate
+   * limit is thrown, so that it is not held against the item.
+   */
+  resolve(item: Item, groups: CostlyGroup[], options?: CallOptions & { fresh?: boolean }): Promise<Item>;
+  /** Label and state changes strictly after `since` (an earlier `updatedAt`), oldest first; `[]` if it keeps none. */
+  changesSince(itemId: string, since: string, options?: CallOptions): Promise<ItemChange[]>;
+  /** Reads first and writes only what differs, so it is safe to repeat. Gives the item as it is afterwards. */
+  update(itemId: string, update: ItemUpdate, options: WriteOptions): Promise<{ item: Item; effect: ActionEffect }>;
+  /** Sends one comment, never twice. It ends with `marker` (an HTML comment), which `text` cannot forge. */
+  postComment(itemId: string, text: string, marker: string, options: WriteOptions): Promise<PostedComment>;
+  /** The comment of this identity whose last line is `marker`. */
+  findComment(itemId: string, marker: string, options: WriteOptions): Promise<PostedComment | null>;
+  /** Tells of items that may have changed, or `"all"` if it cannot say which. Returns a stop function. */
+  watch(onChange: (itemIds: string[] | "all") => void): () => void;
+  /** What the last listing had to skip, each with its place and cause. */
+  warnings(): string[];
+}
+
+/** Equal settings give the same `Source`, so that workflows, views and runs share its reads. */
+export type OpenSource = (config: SourceConfig, identities: Record<string, Identity>) => Source;

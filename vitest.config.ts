@@ -1,0 +1,12 @@
+import { defineConfig } from "vitest/config";
+
+export default defineConfig({
+  test: {
+    include: ["test/**/*.test.ts"],
+    exclude: ["test/system/**"],
+    testTimeout: 60_000,
+    hookTimeout: 60_000,
+    // A test that forgets its own double must fail on loopback, not reach GitHub.
+    env: { GITHUB_API_URL: "http://127.0.0.1:9" },
+  },
+});
