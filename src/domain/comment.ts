@@ -1,0 +1,20 @@
+const CUT_NOTE = "\n\n[cut to fit]";
+
+export function commentMarker(runId: string, actionId: number): string {
+  return `<!-- adispatchd:${runId}:${actionId} -->`;
+}
+
+/** The comment as it is sent. Its text can hold no HTML comment, so it cannot forge or swallow a marker. */
+export function markedComment(text: string, marker: string, maxLength = Infinity): string {
+  const ending = `\n\n${marker}`;
+  const escaped = text.replaceAll("<!--", "&lt;!--").trimEnd();
+  if (escaped.length + ending.length <= maxLength) return escaped + ending;
+  const kept = escaped.slice(0, Math.max(0, maxLength - ending.length - CUT_NOTE.length));
+  // The cut may have split a surrogate pair.
+  return kept.replace(/[\uD800-\uDBFF]$/, "") + CUT_NOTE + ending;
+}
+
+export function endsWithMarker(body: string, marker: string): boolean {
+  const trimmed = body.trimEnd();
+  return trimmed.slice(trimmed.lastIndexOf("\n") + 1) === marker;
+}
