@@ -1,0 +1,101 @@
+import type { Exit } from "./ports/executor.ts";
+import type { BusinessResult, FinalStatus } from "./records.ts";
+
+export interface Ending {
+  status: FinalStatus;
+  reason: string;
+  /** Whether it counts towards a retry block. */
+  counted: boolean;
+  businessResult?: BusinessResult;
+  /** The result file's `outcome`. */
+  outcome?: string | null;
+  exitCode?: number;
+  signal?: string;
+  /** Epoch ms at which the worker ended, if one ran. */
+  endedAt?: number;
+}
+
+/** Why the daemon stopped a job, and when it decided to. */
+export interface StopCause {
+  status: "cancelled" | "timed_out";
+  reason: string;
+  at: number;
+}
+
+export type Verdict =
+  | { kind: "absent" }
+  | { kind: "valid"; result: BusinessResult; outcome: string | null }
+  | { kind: "invalid"; problem: string };
+
+// End times come from file times, which can trail the clock by a few ticks.
+const FILE_TIME_SLACK_MS = 250;
+
+/** The first cause wins, unless the job had already ended by then, as it may have while no daemon ran. */
+export function wasStopped(exit: Exit, cause: StopCause | null): cause is StopCause {
+  if (cause === null) return false;
+  const leftStatus = exit.kind === "exited" || exit.kind === "signalled";
+  if (exit.kind === "lost" && exit.cause === "reboot") return cause.status === "cancelled";
+  return !leftStatus || exit.endedAt >= cause.at - FILE_TIME_SLACK_MS;
+}
+
+export function endingOf(exit: Exit, cause: StopCause | null, verdict: Verdict): Ending {
+  const facts = {
+    ...(exit.kind === "exited" && { exitCode: exit.code }),
+    ...(exit.kind === "signalled" && { signal: exit.signal }),
+    ...(exit.kind !== "not_started" && { endedAt: exit.endedAt }),
+  };
+  const crashed = (reason: string, counted = true): Ending => ({ status: "crashed", reason, counted, ...facts });
+  if (wasStopped(exit, cause)) {
+    return { status: cause.status, reason: cause.reason, counted: cause.status === "timed_out", ...facts };
+  }
+  switch (exit.kind) {
+    case "not_started":
+      return notStarted(exit.problem, true);
+    case "lost":
+      return exit.cause === "reboot"
+        ? crashed("worker was lost when the machine restarted", false)
+        : crashed("worker vanished and left no exit status");
+    case "signalled":
+      return crashed(`terminated by signal ${exit.signal}`);
+    case "exited":
+      if (exit.code !== 0) return crashed(`exit code ${exit.code}`);
+      if (verdict.kind === "invalid") return crashed(`protocol error: ${verdict.problem}`);
+      return {
+        status: "completed",
+        counted: false,
+        ...facts,
+        ...(verdict.kind === "absent"
+          ? { reason: "exit code 0, no result file", businessResult: "success" }
+          : {
+              reason: `exit code 0, result ${verdict.result}`,
+              businessResult: verdict.result,
+              outcome: verdict.outcome,
+            }),
+      };
+  }
+}
+
+export function notStarted(problem: string, counted: boolean): Ending {
+  return { status: "start_error", reason: `worker could not be started: ${problem}`, counted };
+}
+
+export function cancelled(reason: string): Ending {
+  return { status: "cancelled", reason, counted: false };
+}
+
+const TECHNICAL_HOOKS = {
+  crashed: "on_crash",
+  start_error: "on_start_error",
+  timed_out: "on_timeout",
+  cancelled: "on_cancel",
+} as const;
+
+export function closingHookOf(ending: Ending, definedHooks: string[]): string {
+  if (ending.status === "completed") {
+    const byOutcome = `on_result.${ending.outcome}`;
+    if (ending.outcome && definedHooks.includes(byOutcome)) return byOutcome;
+    return ending.businessResult === "failure" ? "on_failure" : "on_success";
+  }
+  const hook = TECHNICAL_HOOKS[ending.status];
+  return !definedHooks.includes(hook) && definedHooks.includes("on_error") ? "on_error" : hook;
+}

@@ -1,0 +1,166 @@
+import { and, assign, not, setup } from "xstate";
+import { backoffMs } from "../domain/backoff.ts";
+import type { Workflow } from "../domain/config/types.ts";
+import type { Ending } from "../domain/endings.ts";
+import type { FinalStatus, Standing } from "../domain/records.ts";
+import { order, type Stamped, timer } from "./parts.ts";
+
+export const RUN_WINDOW_MS = 24 * 3_600_000;
+const MOST_RUNS_REMEMBERED = 100;
+
+export interface RetryBlockContext extends Omit<Standing, "itemKey"> {
+  /** `null`: the whole workflow, which has no items. */
+  itemKey: string | null;
+  failures: number;
+  failedRunIds: string[];
+  /** The automatic runs of the last 24 hours. */
+  recentRuns: { runId: string; at: number }[];
+  last: { runId: string; status: FinalStatus; reason: string } | null;
+  blocked: boolean;
+}
+
+export type RetryBlockEvent =
+  | { type: "start.proposed"; maxRuns: number }
+  | { type: "run.began"; runId: string; counts: boolean; handled: Standing["handled"] }
+  | {
+      type: "run.ended";
+      runId: string;
+      ending: Ending;
+      maxFailures: number;
+      repeat: Workflow["repeat"];
+      pollingIntervalMs: number;
+    }
+  | { type: "item.unmatched" | "backoff.over" | "block.cleared" };
+
+function recentAt(context: RetryBlockContext, now: number): RetryBlockContext["recentRuns"] {
+  return context.recentRuns.filter((run) => run.at > now - RUN_WINDOW_MS);
+}
+
+function tally(context: RetryBlockContext, runId: string, ending: Ending): Partial<RetryBlockContext> {
+  const last = { runId, status: ending.status, reason: ending.reason };
+  if (ending.businessResult === "success") return { last, failures: 0, failedRunIds: [] };
+  if (!ending.counted) return { last };
+  const failedRunIds = [...context.failedRunIds, runId].slice(-MOST_RUNS_REMEMBERED);
+  return { last, failures: context.failures + 1, failedRunIds };
+}
+
+export const retryBlockMachine = setup({
+  types: {} as {
+    input: Pick<RetryBlockContext, "workflowId" | "itemKey" | "handled" | "blocked">;
+    context: RetryBlockContext;
+    events: Stamped<RetryBlockEvent>;
+  },
+  actors: { timer },
+  guards: {
+    wasBlocked: ({ context }) => context.blocked,
+    hasFailures: ({ context }) => context.failures > 0,
+    failedTooOften: ({ context, event }) =>
+      event.type === "run.ended" && event.ending.counted && context.failures + 1 >= event.maxFailures,
+    ranTooOften: ({ context, event }) =>
+      event.type === "start.proposed" && recentAt(context, event.at).length >= event.maxRuns,
+    hasItem: ({ context }) => context.itemKey !== null,
+    mayRunAgainAtOnce: ({ event }) =>
+      event.type === "run.ended" && event.ending.status === "completed" && event.repeat !== "always",
+    wasHandled: ({ context }) => context.handled !== null,
+    mustStopMatching: ({ event }) => event.type === "run.began" && event.handled !== null,
+    handledTheItem: ({ event }) =>
+      event.type === "run.ended" && (event.ending.status === "completed" || event.ending.status === "cancelled"),
+  },
+  actions: {
+    tallyEnding: assign(({ context, event }) =>
+      event.type === "run.ended" ? tally(context, event.runId, event.ending) : {},
+    ),
+    tallyRun: assign(({ context, event }) =>
+      event.type === "run.began" && event.counts
+        ? { recentRuns: [...recentAt(context, event.at), { runId: event.runId, at: event.at }] }
+        : {},
+    ),
+    startBackoff: assign(({ context, event }) => {
+      if (event.type !== "run.ended") return {};
+      const failures = event.ending.status === "completed" ? 0 : context.failures;
+      const wait = failures === 0 && event.repeat === "always" ? event.pollingIntervalMs : null;
+      return { backoffUntil: event.at + (wait ?? backoffMs(event.pollingIntervalMs, failures)) };
+    }),
+    forgetAll: assign({ failures: 0, failedRunIds: [], recentRuns: [], blocked: false }),
+    noteHandled: assign({ handled: ({ event }) => (event.type === "run.began" ? event.handled : null) }),
+    raiseBlock: order<{ cause: "failures" | "runs" }>(),
+  },
+}).createMachine({
+  id: "retry-block",
+  context: ({ input }) => ({ ...input, failures: 0, failedRunIds: [], recentRuns: [], last: null, backoffUntil: null }),
+  type: "parallel",
+  states: {
+    failures: {
+      initial: "open",
+      on: { "run.began": { actions: "tallyRun" } },
+      states: {
+        open: {
+          initial: "cleared",
+          on: {
+            "run.ended": [
+              {
+                guard: "failedTooOften",
+                target: "blocked",
+                actions: ["tallyEnding", { type: "raiseBlock", params: { cause: "failures" } }],
+              },
+              {
+                guard: and(["hasItem", not("mayRunAgainAtOnce")]),
+                target: ".backingOff",
+                actions: ["tallyEnding", "startBackoff"],
+              },
+              { target: ".counting", actions: "tallyEnding" },
+            ],
+            // Blocking the next start, not the last end, stops two workflows that trade an item with one block.
+            "start.proposed": {
+              guard: "ranTooOften",
+              target: "blocked",
+              actions: { type: "raiseBlock", params: { cause: "runs" } },
+            },
+          },
+          states: {
+            cleared: { always: { guard: "wasBlocked", target: "#retry-block.failures.blocked" } },
+            counting: { always: { guard: not("hasFailures"), target: "cleared" } },
+            backingOff: {
+              invoke: { src: "timer", input: ({ context }) => ({ until: context.backoffUntil, send: "backoff.over" }) },
+              exit: assign({ backoffUntil: null }),
+              on: { "backoff.over": "counting" },
+            },
+          },
+        },
+        blocked: {
+          description: "No automatic start until a person clears it.",
+          entry: assign({ blocked: true }),
+          on: {
+            "run.ended": { actions: "tallyEnding" },
+            "block.cleared": { target: "open", actions: "forgetAll" },
+          },
+        },
+      },
+    },
+
+    repeat: {
+      initial: "armed",
+      on: { "run.began": { guard: "mustStopMatching", target: ".inHand", actions: "noteHandled" } },
+      states: {
+        armed: {
+          description: "The item starts whenever it matches.",
+          always: { guard: "wasHandled", target: "resting" },
+        },
+        inHand: {
+          description: "A run has the item, which has matched ever since.",
+          on: {
+            "item.unmatched": { target: "armed", actions: "noteHandled" },
+            "run.ended": [
+              { guard: "handledTheItem", target: "resting" },
+              { target: "armed", actions: "noteHandled" },
+            ],
+          },
+        },
+        resting: {
+          description: "Already handled: it must stop matching before it starts again.",
+          on: { "item.unmatched": { target: "armed", actions: "noteHandled" } },
+        },
+      },
+    },
+  },
+});

@@ -1,0 +1,191 @@
+import { assign, setup } from "xstate";
+import { type Ending, endingOf, notStarted, type StopCause, type Verdict } from "../domain/endings.ts";
+import type { Exit, Job, Launched, OutputCursor } from "../domain/ports/executor.ts";
+import { effect, order, type Stamped, timer } from "./parts.ts";
+
+const KILL_PATIENCE_MS = 5_000;
+
+export interface WorkerInput {
+  job: Job;
+  /** The action whose script this is; `null` for the run's own worker. */
+  actionId: number | null;
+  maxDurationMs: number | null;
+  idleTimeoutMs: number | null;
+  graceMs: number;
+}
+
+export interface WorkerContext extends WorkerInput {
+  launched: Launched | null;
+  cursor: OutputCursor;
+  cause: StopCause | null;
+  /** When `terminating` or `killing` runs out of patience. */
+  deadline: number | null;
+  exit: Exit | null;
+  ending: Ending | null;
+  problem: string | null;
+}
+
+export type WorkerEvent =
+  | { type: "launch.succeeded"; launched: Launched }
+  | { type: "launch.failed"; problem: string; outage: boolean }
+  | { type: "output.read"; cursor: OutputCursor }
+  | { type: "stop.requested"; reason: string }
+  | { type: "max_duration.exceeded" | "idle_timeout.exceeded" | "grace.over" | "kill.ignored" }
+  | { type: "processes.ended"; exit: Exit }
+  | { type: "released"; verdict: Verdict }
+  | { type: "recovery.retried" | "written_off" };
+
+const ofJob = ({ context }: { context: WorkerContext }) => ({ job: context.job });
+
+export const workerMachine = setup({
+  types: {} as { input: WorkerInput; context: WorkerContext; events: Stamped<WorkerEvent> },
+  actors: {
+    timer,
+    launch: effect<{ job: Job }>(),
+    follow: effect<{ job: Job }>(),
+    renewTokens: effect<{ job: Job }>(),
+    watchSilence: effect<{ job: Job }>(),
+    terminate: effect<{ job: Job }>(),
+    kill: effect<{ job: Job }>(),
+    release: effect<{ job: Job }>(),
+  },
+  guards: {
+    wasToldToStop: ({ context }) => context.cause !== null,
+  },
+  actions: {
+    noteCause: assign({
+      cause: ({ context, event }, cause: Omit<StopCause, "at">) => context.cause ?? { ...cause, at: event.at },
+    }),
+    grantGrace: assign({ deadline: ({ context, event }) => event.at + context.graceMs }),
+    awaitKill: assign({ deadline: ({ event }) => event.at + KILL_PATIENCE_MS }),
+    reportLaunch: order(),
+    reportUnaccounted: order(),
+    reportEnding: order(),
+  },
+}).createMachine({
+  id: "worker",
+  context: ({ input }) => ({
+    ...input,
+    launched: null,
+    cursor: { stdout: 0, stderr: 0 },
+    cause: null,
+    deadline: null,
+    exit: null,
+    ending: null,
+    problem: null,
+  }),
+  initial: "launching",
+  on: { written_off: ".releasing" },
+  states: {
+    launching: {
+      description: "Claims the job once; a second launch only attaches to it.",
+      invoke: { src: "launch", input: ofJob },
+      on: {
+        "launch.succeeded": {
+          target: "supervised",
+          actions: [assign({ launched: ({ event }) => event.launched }), "reportLaunch"],
+        },
+        "launch.failed": {
+          target: "releasing",
+          actions: assign({ ending: ({ event }) => notStarted(event.problem, !event.outage) }),
+        },
+        "stop.requested": {
+          target: "supervised.terminating",
+          actions: { type: "noteCause", params: ({ event }) => ({ status: "cancelled", reason: event.reason }) },
+        },
+      },
+    },
+
+    supervised: {
+      invoke: [
+        { src: "follow", input: ofJob },
+        { src: "renewTokens", input: ofJob },
+      ],
+      initial: "alive",
+      on: {
+        "output.read": { actions: assign({ cursor: ({ event }) => event.cursor }) },
+        "processes.ended": { target: "releasing", actions: assign({ exit: ({ event }) => event.exit }) },
+        "effect.failed": { target: "unaccounted", actions: assign({ problem: ({ event }) => event.problem }) },
+      },
+      states: {
+        alive: {
+          invoke: [
+            {
+              src: "timer",
+              input: ({ context: { launched, maxDurationMs } }) => ({
+                until: launched && maxDurationMs !== null ? launched.startedAt + maxDurationMs : null,
+                send: "max_duration.exceeded",
+              }),
+            },
+            { src: "watchSilence", input: ofJob },
+          ],
+          on: {
+            "stop.requested": {
+              target: "terminating",
+              actions: { type: "noteCause", params: ({ event }) => ({ status: "cancelled", reason: event.reason }) },
+            },
+            "max_duration.exceeded": {
+              target: "terminating",
+              actions: { type: "noteCause", params: { status: "timed_out", reason: "max duration exceeded" } },
+            },
+            "idle_timeout.exceeded": {
+              target: "terminating",
+              actions: { type: "noteCause", params: { status: "timed_out", reason: "idle timeout exceeded" } },
+            },
+          },
+        },
+        terminating: {
+          entry: "grantGrace",
+          invoke: [
+            { src: "terminate", input: ofJob },
+            { src: "timer", input: ({ context }) => ({ until: context.deadline, send: "grace.over" }) },
+          ],
+          on: { "grace.over": "killing" },
+        },
+        killing: {
+          entry: "awaitKill",
+          invoke: [
+            { src: "kill", input: ofJob },
+            { src: "timer", input: ({ context }) => ({ until: context.deadline, send: "kill.ignored" }) },
+          ],
+          on: {
+            // The signal may never have been sent, so the time spent down says nothing about the process.
+            restored: { target: "killing", reenter: true },
+            "kill.ignored": {
+              target: "#worker.unaccounted",
+              actions: assign({ problem: "its processes are still there 5 s after SIGKILL" }),
+            },
+          },
+        },
+      },
+    },
+
+    unaccounted: {
+      description: "It can neither be verified nor killed.",
+      entry: "reportUnaccounted",
+      on: {
+        "recovery.retried": [{ guard: "wasToldToStop", target: "supervised.killing" }, { target: "supervised" }],
+        "stop.requested": {
+          target: "supervised.killing",
+          actions: { type: "noteCause", params: ({ event }) => ({ status: "cancelled", reason: event.reason }) },
+        },
+      },
+    },
+
+    releasing: {
+      description: "Reads the result file, revokes the job's tokens and deletes its raw output.",
+      invoke: { src: "release", input: ofJob },
+      on: {
+        released: {
+          target: "gone",
+          actions: assign({
+            ending: ({ context: { ending, exit, cause }, event }) =>
+              ending ?? endingOf(exit ?? { kind: "lost", cause: "vanished", endedAt: event.at }, cause, event.verdict),
+          }),
+        },
+      },
+    },
+
+    gone: { type: "final", entry: "reportEnding" },
+  },
+});
