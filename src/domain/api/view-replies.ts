@@ -31,6 +31,8 @@ export const ViewRow = type({
   url: "string",
   lastRunId: text,
   cells: ViewCell.array(),
+  /** With `group_by_first`, the row's value of the first sort key. The rows of a group are adjacent. */
+  "group?": text,
 });
 export type ViewRow = typeof ViewRow.infer;
 
