@@ -19,19 +19,24 @@ export function resolveItemRef(ref: string, sources: SourceConfig[]): { sourceId
   const refusal = (problem: string) =>
     new Refusal("manual_item_invalid_ref", `Item ${JSON.stringify(ref.slice(0, 200))} ${problem}`);
 
-  const [, sourceId, rest = ref.trim()] = WITH_SOURCE.exec(ref.trim()) ?? [];
-  const reading = read(rest);
+  const reading = readWithSource(ref.trim()) ?? read(ref.trim());
   if (!reading) {
     throw refusal("is not an item reference. Write 7, #7, <source>:7, owner/repo#7, its URL or its file name.");
   }
   const itemId = String(Number(reading.number));
-  const fitting = sources.filter((source) => (sourceId ?? source.id) === source.id && reading.fits(source));
+  const fitting = sources.filter(reading.fits);
   const [source] = fitting;
   if (!source) throw refusal(`is in none of these sources: ${sources.map(describe).join(", ") || "(none)"}.`);
   if (fitting.length > 1) {
     throw refusal(`is ambiguous. Write one of: ${fitting.map(({ id }) => `${id}:${itemId}`).join(", ")}.`);
   }
   return { sourceId: source.id, itemId };
+}
+
+function readWithSource(ref: string): Reading | null {
+  const [, sourceId, rest = ""] = WITH_SOURCE.exec(ref) ?? [];
+  const reading = read(rest);
+  return reading && { ...reading, fits: (source) => source.id === sourceId && reading.fits(source) };
 }
 
 function read(ref: string): Reading | null {
