@@ -15,6 +15,8 @@ import type {
 } from "../records.ts";
 
 export interface RunQuery {
+  /** The start of a run's id (`run-…`), or else of its random last part. */
+  idPrefix?: string;
   workflowIds?: string[];
   statuses?: RunStatus[];
   trigger?: TriggerType;
