@@ -1,0 +1,51 @@
+import { posix } from "node:path";
+import { parseTemplate } from "../../template.ts";
+import type { Place } from "../place.ts";
+import type { WrittenExecute } from "../schema/workflow.ts";
+import type { Execute } from "../types.ts";
+import type { WorkflowContext } from "./context.ts";
+import { checkTemplate, resolveProgram } from "./program.ts";
+import { bytes, milliseconds, optionalMilliseconds } from "./values.ts";
+
+const BASE_DIR = "workspace.base_dir";
+const DEFAULT_DIRECTORY = `{${BASE_DIR}}/{workflow.id}/{run.id}`;
+
+export function resolveExecute(written: WrittenExecute, at: Place, context: WorkflowContext): Execute {
+  const maxDurationMs = optionalMilliseconds(written.timeout?.max_duration);
+  const idleTimeoutMs = optionalMilliseconds(written.timeout?.idle_timeout);
+  if (maxDurationMs && idleTimeoutMs && idleTimeoutMs > maxDurationMs) {
+    at.key("timeout", "idle_timeout").warn("is longer than max_duration, so it never applies.");
+  }
+
+  const workingDirectory = written.working_directory?.trim() ?? DEFAULT_DIRECTORY;
+  checkTemplate(workingDirectory, at.key("working_directory"), "workingDirectory", context);
+  const problem = directoryProblem(workingDirectory);
+  if (problem) at.key("working_directory").error(problem);
+
+  return {
+    type: written.type,
+    ...resolveProgram(written, at, "execute", context),
+    workingDirectory,
+    createDirectory: written.create_directory ?? true,
+    maxDurationMs,
+    idleTimeoutMs,
+    cancelGraceMs: milliseconds(written.cancel_grace ?? "30s"),
+    keep: written.keep ?? [],
+    keepMaxBytes: bytes(written.keep_max_size ?? "100MB"),
+  };
+}
+
+function directoryProblem(directory: string): string | null {
+  const template = parseTemplate(directory);
+  if ("problem" in template) return null;
+  const [first, ...rest] = template.parts.filter((part) => part !== "");
+  if (rest.some((part) => typeof part !== "string" && part.name === BASE_DIR)) {
+    return `{${BASE_DIR}} can only stand at the start.`;
+  }
+  if (typeof first === "string" && first.startsWith("/")) return null;
+  if (typeof first !== "object" || first.name !== BASE_DIR) return `must start with "/" or {${BASE_DIR}}.`;
+
+  const below = rest.map((part) => (typeof part === "string" ? part : "value")).join("");
+  if (below.startsWith("/") && posix.resolve(`/base${below}`) !== "/base") return null;
+  return `must name a folder below {${BASE_DIR}}, such as ${DEFAULT_DIRECTORY}.`;
+}
