@@ -1,0 +1,12 @@
+#!/bin/sh
+# Gets the parameter `name` as its first argument.
+set -eu
+. "${0%/*}/report.sh"
+
+status "Greeting $1"
+progress 0.5
+sleep 1
+printf 'Hello, %s!\n' "$1"
+
+progress 1
+result success "Greeted $1."
