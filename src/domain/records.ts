@@ -38,6 +38,8 @@ export interface RunRecord {
   command: { command: string; args: string[] } | null;
   workspacePath: string | null;
   pid: number | null;
+  /** When it read an item whose text was trusted or approved. Labels that its hooks add pass the approval on. */
+  approvedAt: string | null;
   error: string | null;
   countedTechnicalFailure: boolean;
   /** The block that this run raised or lifted. */

@@ -82,7 +82,7 @@ export const hookChainMachine = setup({
     waitFor: assign({ wakeAt: ({ event }, { ms }: { ms: number }) => event.at + ms }),
     recordAttempt: order(),
     recordSuccess: order(),
-    recordFailure: order<{ then: "retry" | "go_on" | "stop" | "halt" }>(),
+    recordFailure: order<{ next: "retry" | "go_on" | "stop" | "halt" }>(),
     recordRateLimit: order(),
     recordSkip: order(),
     skipTheRest: order(),
@@ -165,12 +165,12 @@ export const hookChainMachine = setup({
 
         judging: {
           always: [
-            { guard: "wasAborted", target: "next", actions: { type: "recordFailure", params: { then: "go_on" } } },
+            { guard: "wasAborted", target: "next", actions: { type: "recordFailure", params: { next: "go_on" } } },
             { guard: "mayRetry", target: "waitingToRetry" },
             {
               guard: "continuesOnError",
               target: "next",
-              actions: [{ type: "recordFailure", params: { then: "go_on" } }, "nextStep"],
+              actions: [{ type: "recordFailure", params: { next: "go_on" } }, "nextStep"],
             },
             { guard: "isStartHook", target: "#hook-chain.failed" },
             { guard: "wasOutage", target: "#hook-chain.halted.byOutage" },
@@ -186,7 +186,7 @@ export const hookChainMachine = setup({
                 ms: Math.max(steps[0]?.retry.delayMs ?? 0, error?.retryAfterMs ?? 0),
               }),
             },
-            { type: "recordFailure", params: { then: "retry" } },
+            { type: "recordFailure", params: { next: "retry" } },
           ],
           invoke: { src: "timer", input: untilWoken },
           on: { "wait.over": "attempting", "abort.requested": { target: "next", actions: "noteAbort" } },
@@ -197,7 +197,7 @@ export const hookChainMachine = setup({
     halted: {
       description: "The run ends without it, and the actions that are left stay pending.",
       entry: [
-        { type: "recordFailure", params: { then: "halt" } },
+        { type: "recordFailure", params: { next: "halt" } },
         { type: "reportChain", params: { status: "failed" } },
       ],
       initial: "needsPerson",
@@ -243,7 +243,7 @@ export const hookChainMachine = setup({
     failed: {
       type: "final",
       entry: [
-        { type: "recordFailure", params: { then: "stop" } },
+        { type: "recordFailure", params: { next: "stop" } },
         "skipTheRest",
         { type: "reportChain", params: { status: "failed" } },
       ],

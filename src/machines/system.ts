@@ -144,6 +144,7 @@ export const systemMachine = setup({
 
     storage: {
       initial: "writable",
+      on: { restored: { target: ".writable", actions: assign({ storageError: null }) } },
       states: {
         writable: {
           on: {

@@ -29,7 +29,8 @@ export interface WorkflowContext {
 
 export type WorkflowEvent =
   | { type: "configured"; enabled: boolean; trigger: Trigger }
-  | { type: "removed" | "items.listed" | "slot.due" | "capacity.freed" }
+  | { type: "removed" | "slot.due" | "capacity.freed" }
+  | { type: "items.listed"; sourceId: string }
   | { type: "items.changed"; sourceId: string; itemIds: string[] }
   | { type: "slot.needs_conditions" | "conditions.met" }
   | { type: "slot.decided"; decision: FiringDecision; reason: string | null; runId?: string }
@@ -89,9 +90,11 @@ export const workflowMachine = setup({
       if (!context.schedule) return;
       const reason = missedReason((context.nextSlot ?? 0) <= context.upSince);
       const { newest, missed } = dueSlots(context.schedule, context.cursor, event.at, reason);
-      enqueue.assign({ slot: newest, cursor: missed.at(-1)?.slot ?? context.cursor, owedSlot: null });
-      if (missed.length === 0) return;
-      enqueue.assign({ lastDecision: "skipped_missed" });
+      enqueue.assign({ slot: newest });
+      const cursor = missed.at(-1)?.slot;
+      if (cursor === undefined) return;
+      const owedSlot = context.schedule.catchUp === "latest" ? cursor : null;
+      enqueue.assign({ cursor, owedSlot, lastDecision: "skipped_missed" });
       enqueue({ type: "recordFirings", params: { firings: missed } });
     }),
     judgeLate: enqueueActions(({ context, event, enqueue }) => {
@@ -116,7 +119,8 @@ export const workflowMachine = setup({
         ? decision === "skipped_limit" || (series && decision !== "skipped_disabled")
         : decision === "skipped_limit" || decision === "skipped_missed";
       const owes = mayRunLater && context.schedule?.catchUp === "latest";
-      enqueue.assign({ cursor: Math.max(context.cursor, slot), owedSlot: owes ? slot : null });
+      const olderSlot = series && !wasOwed ? context.owedSlot : null;
+      enqueue.assign({ cursor: Math.max(context.cursor, slot), owedSlot: owes ? slot : olderSlot });
       if (owes && decision === "skipped_missed") enqueue.raise({ type: "capacity.freed", at: event.at });
       if ((wasOwed && owes) || (series && decision === context.lastDecision)) return;
       const note = series ? "; further slots are not recorded while this state lasts" : "";

@@ -1,0 +1,130 @@
+import { commentMarker } from "../../domain/comment.ts";
+import { messageOf, SourceError } from "../../domain/errors.ts";
+import type { ActionError, ActionRecord } from "../../domain/records.ts";
+import { renderTemplate } from "../../domain/template.ts";
+import { hookChainAt, runAt, workerAt } from "../addresses.ts";
+import type { RunEntry } from "../books/run-book.ts";
+import type { Core } from "../core.ts";
+import type { Binding, EventOf, Work } from "../durable/binding.ts";
+import { cuePlanning, observeItem, readItem } from "../planning/proposals.ts";
+import { actionJournalOrders, currentAction } from "./action-journal.ts";
+import { failureOf, stoppedItsChain } from "./hooks.ts";
+import { actionValues, isSourceTrouble, openSubject } from "./subject.ts";
+import { scriptJob, superviseJob } from "./workers.ts";
+
+const SCRIPT_GRACE_MS = 5_000;
+
+type Attempt = (run: RunEntry, action: ActionRecord, signal: AbortSignal) => Promise<EventOf<"hook-chain">>;
+
+export function bindHookChain(core: Core): Binding<"hook-chain"> {
+  function attempt(work: Attempt): Work<"hook-chain", { runId: string; actionId: number }> {
+    return async ({ runId, actionId }, { signal }) => {
+      const run = core.runs.get(runId);
+      try {
+        return await work(run, run.action(actionId), signal);
+      } catch (error) {
+        return { type: "action.failed", error: actionErrorOf(error) };
+      }
+    };
+  }
+
+  return {
+    effects: {
+      updateItem: attempt(async (run, { config }, signal) => {
+        if (config.type !== "source.update") throw new Error(`Action ${config.id} is no update.`);
+        const { item, tracker } = openSubject(core, run);
+        const updated = await tracker.update(item.id, config, { identity: run.definition.workflow.identity, signal });
+        observeItem(core, tracker, item.key, updated.item);
+        return { type: "action.succeeded", effect: updated.effect };
+      }),
+
+      findComment: attempt(async (run, action, signal) => {
+        const { item, tracker } = openSubject(core, run);
+        const searchedAt = core.clock.now();
+        const options = { identity: commenter(run, action), signal, urgent: true };
+        const found = await tracker.findComment(item.id, commentMarker(action.runId, action.id), options);
+        if (!found) return { type: "comment.absent", searchedAt };
+        return { type: "action.succeeded", effect: { comment: { ...found, reconciled: true } } };
+      }),
+
+      postComment: attempt(async (run, action, signal) => {
+        if (action.config.type !== "source.comment") throw new Error(`Action ${action.name} is no comment.`);
+        const { item, tracker } = openSubject(core, run);
+        const text = renderTemplate(action.config.message, await actionValues(core, run, action, signal));
+        signal.throwIfAborted();
+        const options = { identity: commenter(run, action), signal };
+        const comment = await tracker.postComment(item.id, text, commentMarker(action.runId, action.id), options);
+        return { type: "action.succeeded", effect: { comment } };
+      }),
+
+      async probeSource({ runId }, { signal }) {
+        try {
+          const { item, tracker } = openSubject(core, core.runs.get(runId));
+          await readItem(core, tracker, item.key, { signal });
+        } catch (error) {
+          if (isSourceTrouble(error)) return { type: "source.silent" };
+        }
+        return { type: "source.answered", recovered: true };
+      },
+    },
+
+    orders: {
+      ...actionJournalOrders(core),
+
+      reportChain({ context: { runId, hook } }, { status }) {
+        const run = core.runs.get(runId);
+        const failed = run.actions.filter(stoppedItsChain);
+        const settled = failed.length > 0 ? "failed" : "succeeded";
+        run.patch({ lifecycleStatus: core.ledger.isRunningHooks(runId) ? "running" : settled });
+        const failedActionId = status === "failed" ? failed.find((action) => action.hook === hook)?.id : undefined;
+        run.note("lifecycle.chain", { hook, status, ...(failedActionId && { failedActionId }) });
+        if (status === "running") return;
+        core.host.send(runAt(runId), { type: "hook.finished", hook, failure: failureOf(run, hook) });
+        if (!run.record.active) cuePlanning(core);
+      },
+
+      runScript({ context }) {
+        const { action } = currentAction(core, context);
+        const maxDurationMs = action.config.type === "shell" ? action.config.timeoutMs : null;
+        const limits = { maxDurationMs, idleTimeoutMs: null, graceMs: SCRIPT_GRACE_MS };
+        superviseJob(core, { job: scriptJob(action), actionId: action.id, ...limits });
+      },
+
+      stopScript({ context }) {
+        const { action } = currentAction(core, context);
+        if (action.type !== "shell") return;
+        core.host.send(workerAt(scriptJob(action)), { type: "stop.requested", reason: "its run was cancelled" });
+      },
+
+      claimItem({ context: { runId, hook } }) {
+        const { workflowId, sourceItemKey: key } = core.runs.get(runId).record;
+        const rivals = key === null ? [] : [core.ledger.lockHolder(workflowId, key), core.ledger.closingRunOn(key)];
+        const isBusy = core.ledger.isRunningHooks(runId) || rivals.some((rival) => rival && rival.id !== runId);
+        core.host.send(hookChainAt(runId, hook), { type: isBusy ? "item.busy" : "item.claimed" });
+      },
+    },
+
+    onChange(snapshot) {
+      const { runId, hook } = snapshot.context;
+      const { record } = core.runs.get(runId);
+      const address = hookChainAt(runId, hook);
+      core.ledger.setHookAtWork(record, hook, snapshot.matches("working"));
+      if (!snapshot.matches({ halted: "byOutage" })) core.strandedChains.delete(address.id);
+      else core.strandedChains.set(address.id, { address, sourceId: record.sourceId, itemKey: record.sourceItemKey });
+    },
+
+    sleeps: (snapshot) => snapshot.matches({ halted: "needsPerson" }),
+  };
+}
+
+function commenter(run: RunEntry, { config }: ActionRecord): string | null {
+  return (config.type === "source.comment" && config.identity) || run.definition.workflow.identity;
+}
+
+function actionErrorOf(error: unknown): ActionError {
+  if (!(error instanceof SourceError)) {
+    return { code: "internal_error", message: messageOf(error), retryable: false, outcomeUnknown: true };
+  }
+  const { kind, message, facts } = error;
+  return { code: `source_${kind}`, kind, message, retryable: isSourceTrouble(error), ...facts };
+}

@@ -1,0 +1,76 @@
+import type * as Api from "../../domain/api/replies.ts";
+import { messageOf } from "../../domain/errors.ts";
+import { iso, type RunRecord } from "../../domain/records.ts";
+import type { Core } from "../core.ts";
+
+const BATCH = 50;
+const MOST_ERRORS_KEPT = 20;
+const RUNS_SEARCHED = 200;
+
+export type SweepReport = Api.Status["retention"];
+
+export const NO_SWEEP_YET: SweepReport = {
+  lastRunAt: null,
+  deletedRuns: { successful: 0, failed: 0, blocked: 0 },
+  errors: [],
+};
+
+/** Deletes what is due in small steps, files first, so that a sweep that is cut short leaves no file without its row. */
+export async function sweep(core: Core, signal: AbortSignal): Promise<SweepReport> {
+  const { store, clock, journal } = core;
+  const { completedRunsMs, failedRunsMs, blockedRunsMs } = core.config.retention;
+  const now = clock.now();
+  const before = (age: number | null) => (age === null ? null : now - age);
+  const cutoffs = { successful: before(completedRunsMs), failed: before(failedRunsMs), blocked: before(blockedRunsMs) };
+  const report: SweepReport = { ...structuredClone(NO_SWEEP_YET), lastRunAt: iso(now) };
+  const noteError = (text: string) => report.errors.length < MOST_ERRORS_KEPT && report.errors.push(text);
+  const stuck = new Set<string>();
+
+  try {
+    while (!signal.aborted) {
+      const due = store.expiredRuns(cutoffs, BATCH + stuck.size).filter(({ run }) => !stuck.has(run.id));
+      if (due.length === 0) break;
+      for (const { run } of due) {
+        await removeFiles(core, run).catch((error: unknown) => {
+          stuck.add(run.id);
+          noteError(`${run.id}: ${messageOf(error)}`);
+        });
+      }
+      await journal.stored();
+      if (signal.aborted) break;
+      // A block that arose meanwhile may have started a hook on one of them.
+      for (const { run } of due) if (core.ledger.isRunningHooks(run.id)) stuck.add(run.id);
+      const gone = due.filter(({ run }) => !stuck.has(run.id));
+      store.deleteRuns(gone.map(({ run }) => run.id));
+      for (const { kind } of gone) report.deletedRuns[kind]++;
+    }
+    const longest = completedRunsMs === null || failedRunsMs === null ? null : Math.max(completedRunsMs, failedRunsMs);
+    for (let more = true; more;) {
+      await journal.stored();
+      if (signal.aborted) break;
+      more = store.trim(now, before(longest));
+      core.runs.rewriteDefinitions();
+    }
+  } catch (error) {
+    noteError(messageOf(error));
+  }
+  return report;
+}
+
+async function removeFiles(core: Core, run: RunRecord): Promise<void> {
+  const { id, workspacePath, definitionHash } = run;
+  if (workspacePath && !(await isSharedWithLaterRun(core, run)) && !core.ledger.otherRunIn(workspacePath, id)) {
+    const { baseDir } = core.runs.definition(definitionHash).workspace;
+    await core.runFiles.deleteWorkspace(workspacePath, baseDir, { spareGitWork: false });
+  }
+  await core.runFiles.remove(id);
+}
+
+/** A directory that runs share may hold a later run's work, so it goes with the last of them. */
+async function isSharedWithLaterRun({ history }: Core, run: RunRecord): Promise<boolean> {
+  if (run.workspacePath?.includes(run.id)) return false;
+  const scopes = [{ workflowIds: [run.workflowId] }, ...(run.sourceItemKey ? [{ itemKey: run.sourceItemKey }] : [])];
+  const pages = await Promise.all(scopes.map((scope) => history.runs({ ...scope, limit: RUNS_SEARCHED, offset: 0 })));
+  const isLaterThere = (other: RunRecord) => other.id > run.id && other.workspacePath === run.workspacePath;
+  return pages.some(({ runs }) => runs.some(isLaterThere));
+}

@@ -1,0 +1,142 @@
+// A run's looks at its item: once before it starts, and while it runs if the workflow has `cancel_when`.
+import type { Workflow } from "../../domain/config/types.ts";
+import { messageOf } from "../../domain/errors.ts";
+import { evaluateFilter } from "../../domain/filter/evaluate.ts";
+import { fieldNamesOf } from "../../domain/filter/fields.ts";
+import type { Item } from "../../domain/item.ts";
+import { iso } from "../../domain/records.ts";
+import { fieldsInTemplates, templatesOfWorkflow, unknownFieldProblem } from "../../domain/template-values.ts";
+import type { RunEntry } from "../books/run-book.ts";
+import type { Core } from "../core.ts";
+import type { EventOf } from "../durable/binding.ts";
+import { filterVerdict, withdrawalReason } from "../planning/examine.ts";
+import { Lane } from "../planning/lane.ts";
+import { trustVerdict } from "../planning/trust.ts";
+import { freshItem, isSourceTrouble, openSubject } from "./subject.ts";
+
+interface Needs {
+  /** Fields that templates put in. */
+  templates: string[];
+  /** Judges by the filter that the run was reserved with. */
+  lane: Lane;
+}
+
+const needsByWorkflow = new WeakMap<Workflow, Needs>();
+
+export function needsOf({ definition: { workflow, sources } }: RunEntry): Needs {
+  const needs = needsByWorkflow.get(workflow) ?? {
+    templates: fieldsInTemplates(templatesOfWorkflow(workflow)),
+    lane: new Lane(workflow, Object.values(sources)),
+  };
+  needsByWorkflow.set(workflow, needs);
+  return needs;
+}
+
+/** The last look before a start. The worker gets the item exactly as it is judged here. */
+export async function rereadItem(core: Core, run: RunEntry, signal: AbortSignal): Promise<EventOf<"run"> | undefined> {
+  const readAt = iso(core.clock.now());
+  const isAutomatic = run.record.triggerType === "source";
+  let item: Item | null;
+  let objection: string | null;
+  try {
+    item = await freshItem(core, run, fieldsToRead(run, isAutomatic), signal);
+    objection = item && isAutomatic ? await objectionTo(core, run, item, signal) : null;
+  } catch (error) {
+    return {
+      type: "item.unreadable",
+      problem: `item could not be read: ${messageOf(error)}`,
+      outage: isSourceTrouble(error),
+    };
+  }
+  if (signal.aborted) return undefined;
+  run.note("run.item_reread", { found: item !== null, updatedAt: item?.updatedAt ?? null });
+  if (!item) return { type: "item.withdrawn", reason: "item no longer exists, or was moved" };
+  if (objection) return { type: "item.withdrawn", reason: objection };
+  const problem = unknownFieldProblem(item, needsOf(run).templates);
+  if (problem) return { type: "item.unreadable", problem, outage: false };
+
+  const isApproved = !isAutomatic || run.definition.workflow.trust !== "anyone";
+  run.attach("item", item);
+  run.patch({ itemTitle: item.title, sourceUrl: item.url, approvedAt: isApproved ? readAt : null });
+  if ("linked_branches" in item.fields) {
+    const { work_branch, work_pr, work_pr_url } = item.fields;
+    run.note("run.linked_resolved", { work_branch, work_pr, work_pr_url });
+  }
+  return { type: "item.confirmed" };
+}
+
+function fieldsToRead(run: RunEntry, isAutomatic: boolean): string[] {
+  const { filter, cancelWhen } = run.definition.workflow;
+  return [
+    ...needsOf(run).templates,
+    // A manual start ignores the filter, but its worker is still handed the linked branches that the filter uses.
+    ...fieldNamesOf(filter).filter((field) => isAutomatic || !field.includes(".")),
+    ...(isAutomatic ? fieldNamesOf(cancelWhen) : []),
+    ...(run.document("item")?.type === "pull_request" ? ["head_sha"] : []),
+  ];
+}
+
+async function objectionTo(core: Core, run: RunEntry, item: Item, signal: AbortSignal): Promise<string | null> {
+  const { workflow } = run.definition;
+  const rejection = filterVerdict(needsOf(run).lane, item, core.clock.now());
+  if (rejection) return `item no longer matches: ${rejection.reason}`;
+  const options = { signal, urgent: true, fresh: true };
+  const distrust = await trustVerdict(core, workflow, openSubject(core, run).tracker, item, options);
+  return distrust && `item is no longer trusted: ${distrust.reason}`;
+}
+
+/** Reads the item once a polling interval, and at once when anything else has read a version that may match. */
+export async function watchForWithdrawal(
+  core: Core,
+  run: RunEntry,
+  signal: AbortSignal,
+): Promise<EventOf<"run"> | undefined> {
+  const { workflow, pollingIntervalMs } = run.definition;
+  const { cancelWhen } = workflow;
+  if (!cancelWhen || run.record.sourceItemKey === null) return undefined;
+  const { source, item: subject, tracker } = openSubject(core, run);
+  const { key, id } = subject;
+  const groups = needsOf(run).lane.withdrawalGroups;
+  let seen: Item | undefined;
+  const isWorthALook = () => {
+    const item = core.shelves.get(source.id)?.items.get(id);
+    return !!item && item.updatedAt !== seen?.updatedAt && evaluateFilter(cancelWhen, item, core.clock.now()) !== false;
+  };
+
+  while (!signal.aborted) {
+    await nextLook(core, key, core.clock.now() + pollingIntervalMs, isWorthALook, signal);
+    try {
+      const read = await tracker.get(id, { signal });
+      seen = read ?? undefined;
+      const item = read && groups.length > 0 ? await tracker.resolve(read, groups, { signal, fresh: true }) : read;
+      const reason = item && withdrawalReason(workflow, item, core.clock.now());
+      if (reason) return { type: "cancel.requested", reason };
+    } catch {
+      // A failed read never cancels.
+    }
+  }
+  return undefined;
+}
+
+function nextLook(
+  core: Core,
+  key: string,
+  until: number,
+  isWorthALook: () => boolean,
+  signal: AbortSignal,
+): Promise<void> {
+  return new Promise((resolve) => {
+    const watchers = core.itemWatchers.get(key) ?? new Set();
+    const watcher = () => isWorthALook() && finish();
+    const cancel = core.clock.at(until, finish);
+    function finish(): void {
+      cancel();
+      signal.removeEventListener("abort", finish);
+      watchers.delete(watcher);
+      if (watchers.size === 0) core.itemWatchers.delete(key);
+      if (!signal.aborted) resolve();
+    }
+    core.itemWatchers.set(key, watchers.add(watcher));
+    signal.addEventListener("abort", finish);
+  });
+}

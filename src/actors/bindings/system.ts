@@ -1,0 +1,84 @@
+import { runAt, SYSTEM } from "../addresses.ts";
+import type { Outbox } from "../books/outbox.ts";
+import type { Core, GateState } from "../core.ts";
+import type { Binding, SnapshotOf } from "../durable/binding.ts";
+import { admitProposals } from "../planning/pass.ts";
+import { sweep, type SweepReport } from "./retention.ts";
+
+export interface SystemParts {
+  outbox: Outbox;
+  directChildren(): void;
+  onSwept(report: SweepReport): void;
+  onStopped(): void;
+}
+
+const ANNOUNCEMENTS: Partial<Record<GateState, string>> = {
+  running: "Scheduling is on.",
+  paused: "Paused: nothing starts by itself until `adispatch resume`.",
+  draining: "Draining: nothing new starts, and the daemon exits when the active runs have ended.",
+  stopping: "Stopping: cancelling every run.",
+};
+
+/** A run that waits for a person would keep a drain from ever ending. */
+export function checkForActiveRuns(core: Core): void {
+  if (core.system.gate !== "draining" && core.system.gate !== "stopping") return;
+  for (const run of core.ledger.activeRuns.values()) if (run.status !== "recovery_pending") return;
+  core.host.send(SYSTEM, { type: "runs.finished" });
+}
+
+export function bindSystem(core: Core, parts: SystemParts): Binding<"system"> {
+  let announced: Pick<Core["system"], "gate" | "storageError"> = { gate: "running", storageError: null };
+
+  return {
+    effects: {
+      async admitProposals(_, { signal }) {
+        await admitProposals(core, signal);
+        return { type: "planning.finished" };
+      },
+
+      async deliverNotifications(_, { send }) {
+        await parts.outbox.deliverDue();
+        // Sent in the turn that looked, or a notification that is queued in between would be left lying.
+        send({ type: "delivery.finished", nextAt: parts.outbox.nextDueAt() });
+      },
+
+      async sweep(_, { signal }) {
+        const report = await sweep(core, signal);
+        for (const error of report.errors) core.logger.warn(`Retention: ${error}`);
+        parts.onSwept(report);
+        return { type: "sweep.finished", nextAt: core.clock.now() + core.config.retention.cleanupIntervalMs };
+      },
+    },
+
+    orders: {
+      directChildren: () => parts.directChildren(),
+      checkForActiveRuns: () => checkForActiveRuns(core),
+      reportStopped: () => parts.onStopped(),
+
+      cancelAllRuns({ context }) {
+        const event = { type: "cancel.requested", reason: context.cancelReason ?? "" } as const;
+        for (const runId of core.ledger.activeRuns.keys()) core.host.send(runAt(runId), event);
+      },
+
+      reportStatus() {
+        const { gate, storageError } = core.system;
+        const announcement = gate !== announced.gate && ANNOUNCEMENTS[gate];
+        if (announcement) core.logger.info(announcement, { state: gate });
+        if (storageError && !announced.storageError) {
+          core.logger.error(`The database cannot be written, so nothing starts; workers go on: ${storageError}`);
+        }
+        if (!storageError && announced.storageError) core.logger.info("The database can be written again.");
+        announced = { gate, storageError };
+      },
+    },
+
+    onChange(snapshot) {
+      const { storageError, overrides, configVersion } = snapshot.context;
+      core.system = { gate: gateOf(snapshot), storageError, overrides, configVersion };
+    },
+  };
+}
+
+function gateOf({ value: { gate } }: SnapshotOf<"system">): GateState {
+  return typeof gate === "string" ? gate : gate.open;
+}

@@ -1,0 +1,158 @@
+import { type Verdict, wasStopped } from "../../domain/endings.ts";
+import { messageOf } from "../../domain/errors.ts";
+import { sleepUntil } from "../../domain/ports/clock.ts";
+import type { Job, JobEvent, JobObserver } from "../../domain/ports/executor.ts";
+import { iso } from "../../domain/records.ts";
+import type { WorkerContext } from "../../machines/worker.ts";
+import { runAt } from "../addresses.ts";
+import type { RunEntry } from "../books/run-book.ts";
+import type { Core } from "../core.ts";
+import type { Binding, Task } from "../durable/binding.ts";
+import { revokeSecrets, scriptPlan, workerPlan } from "./launch-plan.ts";
+import { isSourceTrouble } from "./subject.ts";
+import { renewTokenFiles } from "./token-files.ts";
+import { reportEnding, reportUnaccounted } from "./workers.ts";
+
+// A TERM in a job's first milliseconds can be lost. A job that has run for longer gets just one.
+const YOUNG_JOB_MS = 250;
+const LONGEST_STATUS_MESSAGE = 1_000;
+
+export function bindWorker(core: Core): Binding<"worker"> {
+  const { clock, executor } = core;
+
+  function observerOf({ runId }: Job, task: Task<"worker">): JobObserver {
+    const isMain = task.context().actionId === null;
+    return {
+      cursor: task.context().cursor,
+      output(stream, data) {
+        if (!isMain || !core.feed.isWatched) return;
+        core.feed.publish({ type: "run.output", payload: { runId, stream, data, at: iso(clock.now()) } });
+      },
+      events(events, cursor) {
+        // The cursor must move with the events, or they would be stored again after a restart.
+        if (task.signal.aborted) return Promise.reject(task.signal.reason);
+        if (isMain) for (const event of events) noteJobEvent(core.runs.get(runId), event);
+        task.send({ type: "output.read", cursor });
+        return core.journal.stored();
+      },
+    };
+  }
+
+  async function verdictOf({ job, actionId, exit, cause }: WorkerContext): Promise<Verdict> {
+    const counts = actionId === null && exit?.kind === "exited" && exit.code === 0 && !wasStopped(exit, cause);
+    const file = counts ? await executor.readResult(job) : ({ kind: "absent" } as const);
+    if (file.kind !== "valid") return file;
+    const run = core.runs.get(job.runId);
+    const isNews = !run.document("result");
+    run.attach("result", file.result);
+    if (file.warning && isNews) run.note("run.outcome_warning", { message: file.warning });
+    return { kind: "valid", result: file.result.result, outcome: file.result.outcome };
+  }
+
+  return {
+    urgent: ["follow", "watchSilence", "terminate", "kill"],
+
+    effects: {
+      async launch({ job }, { context, signal }) {
+        const run = core.runs.get(job.runId);
+        const { actionId } = context();
+        const plan = () =>
+          actionId === null ? workerPlan(core, run) : scriptPlan(core, run, run.action(actionId), signal);
+        try {
+          return { type: "launch.succeeded", launched: await executor.launch(job, plan, signal) };
+        } catch (error) {
+          return { type: "launch.failed", problem: messageOf(error), outage: isSourceTrouble(error) };
+        }
+      },
+
+      async follow({ job }, task) {
+        return { type: "processes.ended", exit: await executor.follow(job, observerOf(job, task), task.signal) };
+      },
+
+      renewTokens: ({ job }, { context, signal }) => renewTokenFiles(core, job, context().actionId, signal),
+
+      async watchSilence({ job }, { context, signal }) {
+        const { idleTimeoutMs, launched } = context();
+        if (idleTimeoutMs === null) return undefined;
+        let deadline = (launched?.startedAt ?? 0) + idleTimeoutMs;
+        do {
+          await sleepUntil(clock, deadline, signal);
+          deadline = (await executor.lastOutputAt(job)) + idleTimeoutMs;
+        } while (clock.now() < deadline);
+        return { type: "idle_timeout.exceeded" };
+      },
+
+      async terminate({ job }, { context, signal }) {
+        const startedAt = context().launched?.startedAt ?? clock.now();
+        const isYoung = clock.now() - startedAt < YOUNG_JOB_MS;
+        await executor.stop(job, "SIGTERM");
+        if (!isYoung) return;
+        await sleepUntil(clock, clock.now() + YOUNG_JOB_MS, signal);
+        await executor.stop(job, "SIGTERM");
+      },
+
+      kill: ({ job }) => executor.stop(job, "SIGKILL"),
+
+      async release({ job }, { context }) {
+        const { exit, actionId } = context();
+        const warn = (error: unknown) => {
+          core.logger.warn(`Could not tidy up after run ${job.runId}: ${messageOf(error)}`, { runId: job.runId });
+        };
+        // With no exit it was written off, or its launch failed at some unknown point.
+        if (!exit) await executor.stop(job, "SIGKILL").catch(warn);
+        const verdict = await verdictOf(context());
+        try {
+          await revokeSecrets(core, core.runs.get(job.runId), await executor.secrets(job));
+          await executor.release(job);
+          if (actionId !== null && isPastTidying(core, job.runId)) await core.runFiles.scrub(job.runId);
+        } catch (error) {
+          warn(error);
+        }
+        return { type: "released", verdict };
+      },
+    },
+
+    orders: {
+      reportLaunch({ context: { job, actionId, launched } }) {
+        if (actionId !== null || !launched) return;
+        const run = core.runs.get(job.runId);
+        const {
+          id: runId,
+          workflowId,
+          sourceItemKey: itemKey,
+          itemTitle,
+          command,
+          workspacePath,
+          startedAt,
+        } = run.record;
+        if (startedAt === null) {
+          run.patch({ startedAt: iso(launched.startedAt), pid: launched.pid });
+          run.note("run.spawn", { ...command, workingDirectory: workspacePath, pid: launched.pid });
+          const subject = itemKey ? ` on ${itemKey} "${itemTitle}"` : "";
+          core.logger.info(`${workflowId} started${subject} (${runId})`, { runId, workflowId, itemKey });
+        }
+        core.host.send(runAt(runId), { type: "worker.launched" });
+      },
+
+      reportUnaccounted({ context: { job, actionId, problem }, event }) {
+        if (event.type === "kill.ignored") core.runs.get(job.runId).note("diagnostic.kill_failed", { step: job.step });
+        reportUnaccounted(core, job, actionId, `its process cannot be accounted for: ${problem}`);
+      },
+
+      reportEnding: ({ context }) => reportEnding(core, context),
+    },
+  };
+}
+
+function noteJobEvent(run: RunEntry, { type, payload, origin }: JobEvent): void {
+  run.note(type, payload, origin);
+  const { message, value } = payload;
+  if (type === "status" && typeof message === "string")
+    run.patch({ statusMessage: message.slice(0, LONGEST_STATUS_MESSAGE) });
+  if (type === "progress" && typeof value === "number") run.patch({ progress: value });
+}
+
+/** A script that is retried later leaves secrets behind that the run's own tidying no longer removes. */
+function isPastTidying(core: Core, runId: string): boolean {
+  return !core.ledger.activeRuns.has(runId) || !!core.host.snapshot(runAt(runId))?.matches({ finalizing: "tidying" });
+}

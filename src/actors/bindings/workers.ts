@@ -1,0 +1,54 @@
+// Starting worker actors, and telling their owners how they fare.
+import type { Ending } from "../../domain/endings.ts";
+import type { Job } from "../../domain/ports/executor.ts";
+import type { ActionError, ActionRecord } from "../../domain/records.ts";
+import type { WorkerContext, WorkerInput } from "../../machines/worker.ts";
+import { hookChainAt, runAt, workerAt } from "../addresses.ts";
+import type { Core } from "../core.ts";
+
+export function scriptJob({ runId, id, attempts }: ActionRecord): Job {
+  return { runId, step: `actions/${id}/attempt-${attempts}` };
+}
+
+/** Creates the job's worker actor. If there is one already, its owner is told again where it stands. */
+export function superviseJob(core: Core, input: WorkerInput): void {
+  const address = workerAt(input.job);
+  const worker = core.host.snapshot(address);
+  if (!worker) return core.host.spawn(address, input);
+  if (worker.status === "done") return reportEnding(core, worker.context);
+  core.host.send(address, { type: "recovery.retried" });
+  const isMain = input.actionId === null;
+  if (isMain && worker.context.launched) core.host.send(runAt(input.job.runId), { type: "worker.launched" });
+}
+
+export function reportEnding(core: Core, { job, actionId, ending }: WorkerContext): void {
+  if (!ending) return;
+  if (actionId === null) return core.host.send(runAt(job.runId), { type: "worker.gone", ending });
+  const effect = { exitCode: ending.exitCode ?? null, signal: ending.signal ?? null };
+  if (ending.status === "completed") return tellChain(core, job, actionId, { type: "action.succeeded", effect });
+  tellChain(core, job, actionId, { type: "action.failed", effect, error: scriptErrorOf(ending) });
+}
+
+export function reportUnaccounted(core: Core, job: Job, actionId: number | null, problem: string): void {
+  if (actionId === null) return core.host.send(runAt(job.runId), { type: "supervision.lost", problem });
+  // Another attempt could run beside it.
+  const error = { code: "script_unaccounted", message: problem, retryable: false };
+  tellChain(core, job, actionId, { type: "action.failed", error });
+}
+
+function tellChain(
+  core: Core,
+  job: Job,
+  actionId: number,
+  event: Parameters<typeof core.host.send<"hook-chain">>[1],
+): void {
+  const action = core.runs.get(job.runId).action(actionId);
+  if (scriptJob(action).step === job.step) core.host.send(hookChainAt(job.runId, action.hook), event);
+}
+
+function scriptErrorOf({ status, reason, counted }: Ending): ActionError {
+  const message = reason.replace(/^worker/, "script");
+  if (status === "start_error" && !counted) return { code: "source_outage", kind: "outage", message, retryable: true };
+  // One that a reboot cut short may have done half of its work, so a person decides.
+  return { code: `script_${status}`, message, retryable: counted };
+}

@@ -1,0 +1,110 @@
+import type { BlockRecord, RunRecord, Standing } from "../../domain/records.ts";
+
+/** Who holds which slot, lock and block right now: all that admission has to know, answerable without waiting. */
+export class Ledger {
+  readonly activeRuns = new Map<string, RunRecord>();
+  private readonly slots = new Map<string, number>();
+  private readonly runsByItem = new Map<string, Map<string, RunRecord>>();
+  private readonly hooksAtWork = new Map<string, Set<string>>();
+  private readonly blocks = new Map<string, Map<string | null, BlockRecord>>();
+  private readonly standings = new Map<string, Map<string, Standing>>();
+
+  enter(run: RunRecord): void {
+    this.activeRuns.set(run.id, run);
+    this.countSlot(run, 1);
+    this.index(run);
+  }
+
+  leave(run: RunRecord): void {
+    if (this.activeRuns.delete(run.id)) this.countSlot(run, -1);
+    this.index(run);
+  }
+
+  /** A chain that resumes after its run ended takes the item's lock again. */
+  setHookAtWork(run: RunRecord, hook: string, atWork: boolean): void {
+    const hooks = this.hooksAtWork.get(run.id) ?? new Set();
+    if (atWork) hooks.add(hook);
+    else hooks.delete(hook);
+    if (hooks.size > 0) this.hooksAtWork.set(run.id, hooks);
+    else this.hooksAtWork.delete(run.id);
+    this.index(run);
+  }
+
+  isRunningHooks(runId: string): boolean {
+    return this.hooksAtWork.has(runId);
+  }
+
+  /** Of all workflows, of one, or of one on one source. */
+  slotsUsed(workflowId = "", sourceId = ""): number {
+    return this.slots.get(`${workflowId}:${sourceId}`) ?? 0;
+  }
+
+  runsOn(itemKey: string): RunRecord[] {
+    return [...(this.runsByItem.get(itemKey)?.values() ?? [])];
+  }
+
+  lockHolder(workflowId: string, itemKey: string): RunRecord | undefined {
+    return this.runsOn(itemKey).find((run) => run.workflowId === workflowId);
+  }
+
+  /** A run whose closing hooks may still change the item. */
+  closingRunOn(itemKey: string): RunRecord | undefined {
+    return this.runsOn(itemKey).find((run) => run.status === "finalizing" || !run.active);
+  }
+
+  /** `working_directory` need not differ between runs, and one may lie inside another. */
+  otherRunIn(path: string, runId: string): RunRecord | undefined {
+    for (const run of this.activeRuns.values()) {
+      if (run.id !== runId && `${run.workspacePath}/`.startsWith(`${path}/`)) return run;
+    }
+    return undefined;
+  }
+
+  block(workflowId: string, itemKey: string | null): BlockRecord | undefined {
+    return this.blocks.get(workflowId)?.get(itemKey);
+  }
+
+  blocksOf(workflowId: string): BlockRecord[] {
+    return [...(this.blocks.get(workflowId)?.values() ?? [])];
+  }
+
+  setBlock(block: BlockRecord): void {
+    const blocks = inner(this.blocks, block.workflowId);
+    if (block.active) blocks.set(block.itemKey, block);
+    else blocks.delete(block.itemKey);
+  }
+
+  standing(workflowId: string, itemKey: string): Standing | undefined {
+    return this.standings.get(workflowId)?.get(itemKey);
+  }
+
+  standingsOf(workflowId: string): Standing[] {
+    return [...(this.standings.get(workflowId)?.values() ?? [])];
+  }
+
+  setStanding(standing: Standing): void {
+    const standings = inner(this.standings, standing.workflowId);
+    if (standing.handled || standing.backoffUntil !== null) standings.set(standing.itemKey, standing);
+    else standings.delete(standing.itemKey);
+  }
+
+  private countSlot({ workflowId, sourceId, triggerType }: RunRecord, change: number): void {
+    if (triggerType === "unblock") return;
+    const keys = [":", `${workflowId}:`, ...(sourceId ? [`${workflowId}:${sourceId}`] : [])];
+    for (const key of keys) this.slots.set(key, (this.slots.get(key) ?? 0) + change);
+  }
+
+  private index(run: RunRecord): void {
+    if (run.sourceItemKey === null) return;
+    const runs = inner(this.runsByItem, run.sourceItemKey);
+    if (this.activeRuns.has(run.id) || this.hooksAtWork.has(run.id)) runs.set(run.id, run);
+    else runs.delete(run.id);
+    if (runs.size === 0) this.runsByItem.delete(run.sourceItemKey);
+  }
+}
+
+function inner<Key, Value>(outer: Map<string, Map<Key, Value>>, key: string): Map<Key, Value> {
+  let map = outer.get(key);
+  if (!map) outer.set(key, (map = new Map()));
+  return map;
+}

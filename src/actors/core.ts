@@ -1,0 +1,92 @@
+import type * as Api from "../domain/api/replies.ts";
+import type { Config, Workflow } from "../domain/config/types.ts";
+import { Refusal } from "../domain/errors.ts";
+import { type Override, overridesOf, type WorkflowSettings } from "../domain/overrides.ts";
+import type { Clock } from "../domain/ports/clock.ts";
+import type { ConfigFiles } from "../domain/ports/config.ts";
+import type { Credentials } from "../domain/ports/credentials.ts";
+import type { Executor } from "../domain/ports/executor.ts";
+import type { History } from "../domain/ports/history.ts";
+import type { Logger } from "../domain/ports/logger.ts";
+import type { Deliver } from "../domain/ports/notifier.ts";
+import type { RunFiles } from "../domain/ports/run-files.ts";
+import type { RunScript } from "../domain/ports/scripts.ts";
+import type { OpenSource, Quota } from "../domain/ports/source.ts";
+import type { Store } from "../domain/ports/store.ts";
+import { didYouMean } from "../domain/suggest.ts";
+import type { Address } from "./addresses.ts";
+import type { Feed } from "./books/feed.ts";
+import type { Ledger } from "./books/ledger.ts";
+import type { RunBook } from "./books/run-book.ts";
+import type { Shelf } from "./books/shelf.ts";
+import type { Host } from "./durable/host.ts";
+import type { Journal } from "./durable/journal.ts";
+import type { Lane } from "./planning/lane.ts";
+
+/** Everything outside the process that the actors use. */
+export interface Ports {
+  clock: Clock;
+  logger: Logger;
+  store: Store;
+  history: History;
+  configFiles: ConfigFiles;
+  openSource: OpenSource;
+  credentials: Credentials;
+  quotas(): Quota[];
+  executor: Executor;
+  runFiles: RunFiles;
+  runScript: RunScript;
+  deliver: Deliver;
+  dataDir: string;
+  /** Eight hex digits, for a run's id. */
+  randomSuffix(): string;
+}
+
+export type GateState = "recovering" | "running" | "paused" | "draining" | "stopping" | "stopped";
+
+/** What the bindings, the planner and the commands share. */
+export interface Core extends Ports {
+  config: Config;
+  journal: Journal;
+  host: Host;
+  runs: RunBook;
+  ledger: Ledger;
+  feed: Feed;
+  notify(event: Config["notifications"]["on"][number], text: string, payload: Record<string, unknown>): void;
+  shelves: Map<string, Shelf>;
+  lanes: Map<string, Lane>;
+
+  // Indexes over the actors' snapshots, which their bindings keep in step.
+  system: { gate: GateState; storageError: string | null; overrides: Override[]; configVersion: number };
+  /** The workflows that still have to catch up on a cron slot. */
+  owingWorkflows: Set<string>;
+  /** The hook chains that wait for an outage to end, by actor id. */
+  strandedChains: Map<string, { address: Address<"hook-chain">; sourceId: string | null; itemKey: string | null }>;
+
+  /** Admissions that no commit has written yet. */
+  unconfirmedRuns: Set<string>;
+  /** Called when an item was read anew, by item key. */
+  itemWatchers: Map<string, Set<() => void>>;
+  /** The latest results of each workflow's conditions, for diagnosis. */
+  lastConditions: Map<string, Api.Check[]>;
+  lastPlanningStep: Api.Status["scheduler"]["lastPlanningStep"];
+}
+
+export function workflowOf({ config }: Core, id: string): Workflow {
+  const workflow = Object.hasOwn(config.workflows, id) ? config.workflows[id] : undefined;
+  if (workflow) return workflow;
+  const hint = didYouMean(id, Object.keys(config.workflows));
+  throw new Refusal("config_unknown_workflow", `There is no workflow ${JSON.stringify(id)}.${hint}`);
+}
+
+export function settingsOf({ system: { overrides } }: Core, workflow: Workflow): WorkflowSettings {
+  return overrides.length === 0 ? workflow : { ...workflow, ...overridesOf(overrides, workflow.id) };
+}
+
+export function globalLimit({ system, config }: Core): number {
+  return overridesOf(system.overrides, null).maxConcurrent ?? config.scheduler.maxConcurrent;
+}
+
+export function sourceIdsOf({ trigger }: Workflow): string[] {
+  return trigger.type === "source" ? trigger.sources : [];
+}

@@ -1,0 +1,98 @@
+// What stands in the way of an automatic start, as far as it can be told without waiting.
+import type { Workflow } from "../../domain/config/types.ts";
+import type { Item } from "../../domain/item.ts";
+import { iso } from "../../domain/records.ts";
+import { type Core, globalLimit, settingsOf } from "../core.ts";
+import type { Verdict } from "./lane.ts";
+
+type Subject = Pick<Item, "key" | "sourceId">;
+
+/** Slots that a dry run has already handed out in its mind. */
+export interface Pretended {
+  total: number;
+  bySource: Map<string, number>;
+}
+
+const GATE_REASONS = {
+  recovering: "the daemon is still recovering",
+  paused: "the scheduler is paused",
+  draining: "the daemon is draining",
+  stopping: "the daemon is stopping",
+  stopped: "the daemon is stopping",
+};
+
+export function gateReason({ system: { gate, storageError } }: Core): string | null {
+  if (gate !== "running") return GATE_REASONS[gate];
+  return storageError && `the database cannot be written: ${storageError}`;
+}
+
+/** What stops every candidate of the workflow alike. */
+export function workflowObstacle(core: Core, workflow: Workflow, pretended = 0): Verdict | null {
+  const { enabled, maxConcurrent } = settingsOf(core, workflow);
+  if (!enabled) return { decision: "workflow_unavailable", reason: "workflow is disabled" };
+  const closed = gateReason(core);
+  if (closed) return { decision: "gate_closed", reason: closed };
+
+  const own = core.ledger.slotsUsed(workflow.id) + pretended;
+  if (own >= maxConcurrent) {
+    return { decision: "workflow_limit", reason: `workflow limit reached (${own}/${maxConcurrent} active)` };
+  }
+  const [all, limit] = [core.ledger.slotsUsed() + pretended, globalLimit(core)];
+  if (all >= limit) return { decision: "global_limit", reason: `global limit reached (${all}/${limit} active)` };
+  if (workflow.trigger.type === "source" && all + slotsKeptForCatchUp(core) >= limit) {
+    return { decision: "global_limit", reason: "the free slot is kept for a cron slot that is catching up" };
+  }
+  return null;
+}
+
+export function blockObstacle(core: Core, workflow: Workflow, itemKey: string | null): Verdict | null {
+  const block = core.ledger.block(workflow.id, itemKey);
+  return block ? { decision: "blocked", reason: `retry block ${block.id}: ${block.reason}`, blockId: block.id } : null;
+}
+
+/** What stops this item, whether or not a slot is free. */
+export function itemHold(core: Core, workflow: Workflow, { key }: Subject): Verdict | null {
+  const holder = core.ledger.lockHolder(workflow.id, key);
+  if (holder) return { decision: "locked", reason: `run ${holder.id} is working on this item`, runId: holder.id };
+  const closing = core.ledger.closingRunOn(key);
+  if (closing) {
+    const reason = `run ${closing.id} of ${closing.workflowId} is still finalizing on this item`;
+    return { decision: "locked", reason, runId: closing.id };
+  }
+  const blocked = blockObstacle(core, workflow, key);
+  if (blocked) return blocked;
+  const standing = core.ledger.standing(workflow.id, key);
+  // A resting item would not start when its backoff ends, so that is not its reason.
+  if (!standing?.backoffUntil || restVerdict(core, workflow, key)) return null;
+  return { decision: "backoff", reason: `waiting until ${iso(standing.backoffUntil)} after its last run` };
+}
+
+export function restVerdict(core: Core, workflow: Workflow, itemKey: string): Verdict | null {
+  const handled = workflow.repeat !== "always" && core.ledger.standing(workflow.id, itemKey)?.handled;
+  if (!handled) return null;
+  const orCommit = workflow.repeat === "on_new_commit" ? ", or has a new commit" : "";
+  const reason = `already handled by run ${handled.runId}; it starts again once it has stopped matching and matches again${orCommit}`;
+  return { decision: "already_handled", reason, runId: handled.runId };
+}
+
+export function obstacleTo(core: Core, workflow: Workflow, item: Subject, pretended?: Pretended): Verdict | null {
+  return (
+    workflowObstacle(core, workflow, pretended?.total) ??
+    sourceObstacle(core, workflow, item.sourceId, pretended?.bySource.get(item.sourceId)) ??
+    itemHold(core, workflow, item)
+  );
+}
+
+function sourceObstacle(core: Core, workflow: Workflow, sourceId: string, pretended = 0): Verdict | null {
+  const [active, limit] = [core.ledger.slotsUsed(workflow.id, sourceId) + pretended, workflow.maxConcurrentPerSource];
+  if (limit === null || active < limit) return null;
+  return { decision: "source_limit", reason: `limit for source ${sourceId} reached (${active}/${limit} active)` };
+}
+
+/** Without this, a backlog would take every freed slot before a cron workflow could. */
+function slotsKeptForCatchUp(core: Core): number {
+  return [...core.owingWorkflows].filter((id) => {
+    const workflow = core.config.workflows[id];
+    return workflow && !workflowObstacle(core, workflow) && !blockObstacle(core, workflow, null);
+  }).length;
+}

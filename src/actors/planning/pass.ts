@@ -1,0 +1,171 @@
+import { compareItems } from "../../domain/planning-order.ts";
+import { iso } from "../../domain/records.ts";
+import { retryBlockAt } from "../addresses.ts";
+import { type Core, settingsOf } from "../core.ts";
+import {
+  checkFilter,
+  checkItemConditions,
+  checkShellFilter,
+  checkTrust,
+  checkWorkflowConditions,
+  type Examination,
+  guarded,
+  hasBeenRearmed,
+  sourceFor,
+} from "./examine.ts";
+import type { Candidate, Lane, Verdict } from "./lane.ts";
+import { itemHold, obstacleTo, restVerdict, workflowObstacle } from "./obstacles.ts";
+import { rearm, tellDecision } from "./proposals.ts";
+import { reserve } from "./reserve.ts";
+
+interface Cursor {
+  lane: Lane;
+  priority: number;
+  /** In reverse, so that the next one is popped. */
+  left: Candidate[];
+  /** The workflow's conditions are asked once in a pass. */
+  conditions?: Promise<Verdict | null>;
+}
+
+/** Goes through all workflows' proposals in priority order, for as long as slots are free. */
+export async function admitProposals(core: Core, signal: AbortSignal): Promise<void> {
+  const step = { startedAt: iso(core.clock.now()), finishedAt: null, skipped: null, startedRunIds: [] as string[] };
+  const lanes = [...core.lanes.values()].filter((lane) => lane.hasQueue);
+  let cursors: Cursor[] = [];
+  for (const lane of lanes) {
+    if (workflowObstacle(core, lane.workflow)) continue;
+    if (lane.priorityGroups.length > 0) await rankByCostlyFields(core, lane, signal);
+    cursors.push({ lane, priority: settingsOf(core, lane.workflow).priority, left: lane.waiting().reverse() });
+  }
+
+  while (!signal.aborted) {
+    cursors = cursors.filter(({ lane, left }) => left.length > 0 && isCurrent(core, lane));
+    if (cursors.length === 0) break;
+    const cursor = cursors.reduce((best, other) => (compareCursors(other, best) < 0 ? other : best));
+    const candidate = cursor.left.pop() as Candidate;
+    if (workflowObstacle(core, cursor.lane.workflow)) cursor.left = [];
+    else if (candidate.queued)
+      await consider({ core, lane: cursor.lane, candidate, signal }, cursor, step.startedRunIds);
+  }
+  if (signal.aborted) return;
+  for (const lane of lanes) decideTheRest(core, lane);
+  core.lastPlanningStep = { ...step, finishedAt: iso(core.clock.now()) };
+}
+
+/** Priority rules on costly fields need them for every candidate, before any can be said to be first. */
+export async function rankByCostlyFields(core: Core, lane: Lane, signal: AbortSignal): Promise<void> {
+  for (const candidate of lane.waiting()) {
+    if (candidate.resolved !== candidate.item || signal.aborted) continue;
+    const { source } = sourceFor(core, lane, candidate.item);
+    const resolved = await source.resolve(candidate.item, lane.priorityGroups, { signal }).catch(() => candidate.item);
+    lane.rerank(candidate, resolved, core.clock.now());
+  }
+}
+
+/** The candidate's verdict as things stand, for one that the last pass may not have reached. */
+export function standingVerdict(core: Core, { workflow }: Lane, { item, queued, verdict }: Candidate): Verdict | null {
+  if (!queued) return verdict;
+  const resting = !itemHold(core, workflow, item) && restVerdict(core, workflow, item.key);
+  return resting || obstacleTo(core, workflow, item);
+}
+
+async function consider(examination: Examination, cursor: Cursor, startedRunIds: string[]): Promise<void> {
+  const { core, lane, candidate, signal } = examination;
+  const { workflow } = lane;
+  const { item } = candidate;
+  const obstacle = obstacleTo(core, workflow, item);
+  if (obstacle) return decide(examination, obstacle);
+
+  const resting = restVerdict(core, workflow, item.key);
+  const stillResting = resting && (await guarded(() => reviewRest(examination, resting)));
+  if (stillResting) return park(examination, stillResting);
+
+  const objection = await (cursor.conditions ??= checkWorkflowConditions(examination));
+  if (objection) return decide(examination, objection);
+  const rejection = await guarded(
+    async () =>
+      (await checkFilter(examination)) ??
+      (await checkTrust(examination)) ??
+      (await checkShellFilter(examination)) ??
+      (await checkItemConditions(examination)),
+  );
+  if (signal.aborted || !isCurrent(core, lane)) return;
+  if (rejection) return park(examination, rejection);
+
+  // The checks took time, in which the item may have changed and anything else may have happened.
+  const latest = lane.candidates.get(item.key);
+  if (latest !== candidate && latest?.item.updatedAt !== item.updatedAt) return;
+  const verdict = admit(examination);
+  if (verdict.decision === "started" && verdict.runId) startedRunIds.push(verdict.runId);
+  decide(examination, verdict);
+}
+
+/** Checks gate, limits, lock and block, and reserves, in one synchronous step. */
+function admit({ core, lane, candidate }: Examination): Verdict {
+  const { workflow } = lane;
+  const { item } = candidate;
+  const inTheWay = () => obstacleTo(core, workflow, item) ?? restVerdict(core, workflow, item.key);
+  if (!inTheWay() && workflow.repeat !== "always") {
+    const maxRuns = workflow.retry.maxRunsPerItem;
+    core.host.send(retryBlockAt(workflow.id, item.key), { type: "start.proposed", maxRuns });
+  }
+  const obstacle = inTheWay();
+  if (obstacle) return obstacle;
+  const runId = reserve(core, { workflow, trigger: "source", item }).id;
+  return { decision: "started", reason: `run ${runId} started`, runId };
+}
+
+/** Re-arms an item that has stopped matching in a way that its listing does not show. */
+async function reviewRest(examination: Examination, resting: Verdict): Promise<Verdict | null> {
+  const { core, lane, candidate, signal } = examination;
+  const rearmIfUnchanged = () => {
+    const isSameRest = core.ledger.standing(lane.workflow.id, candidate.item.key)?.handled?.runId === resting.runId;
+    if (isSameRest && !signal.aborted) rearm(core, lane, candidate.item.key);
+  };
+  if (await hasBeenRearmed(examination)) {
+    rearmIfUnchanged();
+    return null;
+  }
+  const rejection =
+    (await checkFilter(examination)) ??
+    (lane.workflow.shellFilter && ((await checkTrust(examination)) ?? (await checkShellFilter(examination))));
+  if (rejection?.decision !== "filtered" && rejection?.decision !== "shell_filter_rejected") return resting;
+  rearmIfUnchanged();
+  return rejection;
+}
+
+function decide({ core, lane, candidate }: Omit<Examination, "signal">, verdict: Verdict): void {
+  const { key } = candidate.item;
+  candidate.verdict = verdict;
+  if (verdict.decision === "started") lane.started.set(key, { ...candidate });
+  const isOwnRun = verdict.decision === "locked" && core.ledger.lockHolder(lane.workflow.id, key);
+  if (!isOwnRun) tellDecision(core, lane, key, verdict);
+}
+
+/** Such a verdict holds until the item is read again, so a run's end does not repeat its requests and scripts. */
+function park(examination: Examination, verdict: Verdict): void {
+  if (examination.signal.aborted) return;
+  examination.candidate.queued = false;
+  decide(examination, verdict);
+}
+
+function decideTheRest(core: Core, lane: Lane): void {
+  if (!lane.hasUndecided) return;
+  lane.hasUndecided = false;
+  for (const candidate of lane.waiting()) {
+    const verdict = !candidate.verdict && standingVerdict(core, lane, candidate);
+    if (verdict) decide({ core, lane, candidate }, verdict);
+  }
+}
+
+function isCurrent(core: Core, lane: Lane): boolean {
+  return core.lanes.get(lane.workflow.id) === lane;
+}
+
+function compareCursors(a: Cursor, b: Cursor): number {
+  return (
+    b.priority - a.priority ||
+    compareItems(a.left.at(-1) as Candidate, b.left.at(-1) as Candidate) ||
+    (a.lane.workflow.id < b.lane.workflow.id ? -1 : 1)
+  );
+}

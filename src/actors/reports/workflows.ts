@@ -1,0 +1,76 @@
+import type * as Api from "../../domain/api/replies.ts";
+import type { Parameter, Workflow } from "../../domain/config/types.ts";
+import { nextSlot } from "../../domain/cron.ts";
+import { overridesOf } from "../../domain/overrides.ts";
+import { iso } from "../../domain/records.ts";
+import { workflowAt } from "../addresses.ts";
+import { type Core, settingsOf } from "../core.ts";
+import { diagnose, planningSummary } from "./diagnosis.ts";
+
+export async function describeWorkflow(core: Core, workflow: Workflow): Promise<Api.Workflow> {
+  const { id, name, file, trigger, identity, execute, conditions, shellFilter } = workflow;
+  const { enabled, priority, maxConcurrent } = settingsOf(core, workflow);
+  const secrets = Object.keys(execute.secrets);
+  return {
+    id,
+    name,
+    file,
+    enabled,
+    priority,
+    maxConcurrent,
+    configured: { enabled: workflow.enabled, priority: workflow.priority, maxConcurrent: workflow.maxConcurrent },
+    maxConcurrentPerSource: workflow.maxConcurrentPerSource,
+    overrides: overridesOf(core.system.overrides, id),
+    trigger,
+    identity,
+    activeRuns: core.ledger.slotsUsed(id),
+    activeBlocks: core.ledger.blocksOf(id).length,
+    parameters: Object.fromEntries(
+      Object.entries(workflow.parameters).map(([key, each]) => [key, describeParameter(each)]),
+    ),
+    execute: {
+      type: execute.type,
+      command: execute.command,
+      args: execute.args,
+      workingDirectory: execute.workingDirectory,
+      timeout: { maxDurationMs: execute.maxDurationMs, idleTimeoutMs: execute.idleTimeoutMs },
+      secrets,
+    },
+    secrets,
+    hasFilter: workflow.filter !== null,
+    hasShellFilter: shellFilter !== null,
+    conditions: { ...conditions, shellFilter },
+    maxTechnicalFailures: workflow.retry.maxTechnicalFailures,
+    cron: await describeSchedule(core, workflow),
+    lastPlanning: planningSummary(core, workflow),
+  };
+}
+
+export async function describeWorkflowInDetail(core: Core, workflow: Workflow): Promise<Api.WorkflowDetail> {
+  const { filter, hooks } = workflow;
+  return { ...(await describeWorkflow(core, workflow)), diagnosis: diagnose(core, workflow), filter, hooks };
+}
+
+function describeParameter(parameter: Parameter): Api.Workflow["parameters"][string] {
+  const { type, required, description, values, allowCustom, optionsFrom } = parameter;
+  const choices = type === "enum" && { values, allowCustom, hasOptions: optionsFrom !== null };
+  return { type, required, default: parameter.default, description, ...choices };
+}
+
+async function describeSchedule(core: Core, workflow: Workflow): Promise<Api.Workflow["cron"]> {
+  const { id, trigger } = workflow;
+  if (trigger.type !== "schedule") return null;
+  const [lastFiring = null] = await core.history.firings(id, 1);
+  const context = core.host.snapshot(workflowAt(id))?.context;
+  // While a slot is being decided, the actor has not looked for the next one yet.
+  const slot = context && nextSlot(trigger, Math.max(context.cursor, core.clock.now()));
+  return {
+    workflowId: id,
+    cron: trigger.cron,
+    timezone: trigger.timezone,
+    enabled: settingsOf(core, workflow).enabled,
+    nextSlot: slot ? iso(slot) : null,
+    lastFiring,
+    lastConditions: core.lastConditions.get(id) ?? [],
+  };
+}
