@@ -1,0 +1,54 @@
+import { join, resolve } from "node:path";
+import { type Job, MAIN_STEP, type Stream } from "../../domain/ports/executor.ts";
+
+export const STREAMS = ["stdout", "stderr"] as const;
+
+/** Names within a job's folder. */
+export const FILES = {
+  context: "context.json",
+  result: "result.json",
+  /** What `scrub` leaves of the result file. */
+  redactedResult: "result.redacted.json",
+  /** The executor's record that the job was started or stopped. It holds no secret. */
+  claim: "claim",
+  tokens: "secrets",
+  scratch: "scratch",
+  /** Starts the name of every file that only the copying of output needs. */
+  rawPrefix: "raw.",
+  // These three are only in a run's own folder, which is also its worker's.
+  issued: "issued.jsonl",
+  kept: "kept",
+  actions: "actions",
+} as const;
+
+/** Where a run's files are in the data directory. */
+export class DataLayout {
+  readonly root: string;
+
+  constructor(dataDir: string) {
+    this.root = resolve(dataDir);
+  }
+
+  jobDir(job: Job): string {
+    return this.below("runs", job);
+  }
+
+  logDir(job: Job): string {
+    return this.below("logs", job);
+  }
+
+  runFile(runId: string, name: string): string {
+    return join(this.jobDir(workerOf(runId)), name);
+  }
+
+  private below(area: string, { runId, step }: Job): string {
+    // Run ids arrive in URLs, and these folders get deleted recursively.
+    if (!/^\w[\w.-]*$/.test(runId)) throw new Error(`${JSON.stringify(runId)} is not a run id.`);
+    return join(this.root, area, runId, step === MAIN_STEP ? "" : step);
+  }
+}
+
+export const workerOf = (runId: string): Job => ({ runId, step: MAIN_STEP });
+export const logFile = (logDir: string, stream: Stream) => join(logDir, `${stream}.log`);
+/** Exists once the stream's log has reached the cap. */
+export const truncationMark = (logDir: string, stream: Stream) => join(logDir, `${stream}.truncated`);

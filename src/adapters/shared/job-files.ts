@@ -1,0 +1,49 @@
+// The files through which any executor talks to a job: context and tokens in, the result out.
+import { fstatSync } from "node:fs";
+import { join } from "node:path";
+import { messageOf } from "../../domain/errors.ts";
+import type { IssuedSecret } from "../../domain/ports/credentials.ts";
+import { type JsonDocument, MAX_RESULT_BYTES, parseResultText } from "../../domain/worker/result-file.ts";
+import { CHECKPOINT } from "./checkpoint.ts";
+import { FILES } from "./data-layout.ts";
+import * as files from "./local-files.ts";
+
+export const NO_DOCUMENT: JsonDocument = { content: null, error: null };
+
+/** Returns the file's path. */
+export function writeTokenFile(jobDir: string, { name, value }: IssuedSecret): string {
+  const path = join(jobDir, FILES.tokens, name);
+  files.makePrivateDir(join(jobDir, FILES.tokens));
+  files.replaceFile(path, value);
+  return path;
+}
+
+/** The result file, not yet redacted; once that is scrubbed, its redacted copy. */
+export function loadResult(jobDir: string): JsonDocument {
+  const path = join(jobDir, FILES.result);
+  const stat = files.statOf(path);
+  const saved = files.readIfPresent(join(jobDir, FILES.redactedResult));
+  if (saved) return JSON.parse(saved) as JsonDocument;
+  if (!stat) return NO_DOCUMENT;
+  const refuse = (problem: string) => ({ content: null, error: `the result file ${problem}` });
+  if (!stat.isFile()) return refuse("must be a regular file, not a symlink, folder or pipe");
+  try {
+    return files.withFile(path, files.READ_UNTRUSTED, (fd) => {
+      const { size } = fstatSync(fd);
+      if (size > MAX_RESULT_BYTES) return refuse(`has ${size} bytes; the limit is 1 MiB`);
+      return parseResultText(files.readAt(fd, 0, size));
+    });
+  } catch (error) {
+    return refuse(`cannot be read: ${messageOf(error)}`);
+  }
+}
+
+export async function releaseJobFiles(jobDir: string): Promise<void> {
+  const names = files.namesIn(jobDir);
+  for (const name of names) {
+    if (name.startsWith(FILES.rawPrefix) && name !== CHECKPOINT) files.removeFile(join(jobDir, name));
+  }
+  // Last, because raw output without its checkpoint would be logged again.
+  if (names.includes(CHECKPOINT)) files.removeFile(join(jobDir, CHECKPOINT));
+  if (names.includes(FILES.tokens)) await files.removeTree(join(jobDir, FILES.tokens));
+}

@@ -1,0 +1,73 @@
+import { mkdirSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import type { LaunchPlan } from "../../domain/ports/executor.ts";
+import { FILES } from "../shared/data-layout.ts";
+import { writeTokenFile } from "../shared/job-files.ts";
+import { makePrivateDir, PRIVATE_FILE, replaceFile } from "../shared/local-files.ts";
+import { type Environment, passesPrivately } from "./environment.ts";
+import { findCommand } from "./find-command.ts";
+
+export type PreparedJob = { argv: string[]; env: Environment; cwd: string } | { problem: string };
+
+/** Writes what the job expects to find. In a folder that is not new, an earlier launch's job may be reading it. */
+export function prepareJob(jobDir: string, isNew: boolean, plan: LaunchPlan, base: Environment): PreparedJob {
+  const cwd = prepareWorkspace(jobDir, plan.workspace);
+  const contextFile = join(jobDir, FILES.context);
+  const resultFile = join(jobDir, FILES.result);
+  const context = `${JSON.stringify(plan.context, null, 2)}\n`;
+  if (isNew) writeFileSync(contextFile, context, { mode: PRIVATE_FILE });
+  else {
+    rmSync(resultFile, { recursive: true, force: true });
+    replaceFile(contextFile, context);
+  }
+
+  const secrets = plan.secrets.map((secret): [string, string] =>
+    secret.delivery === "env" ? [secret.name, secret.value] : [`${secret.name}_FILE`, writeTokenFile(jobDir, secret)],
+  );
+  const env = {
+    ...base,
+    ...plan.env,
+    ...Object.fromEntries(secrets),
+    ADISPATCH_CONTEXT_FILE: contextFile,
+    ADISPATCH_RESULT_FILE: resultFile,
+    ADISPATCH_WORKSPACE: cwd,
+  };
+
+  const exposed = plan.secrets.find(({ name, delivery }) => delivery === "env" && !passesPrivately(name));
+  if (exposed) return { problem: `the secret ${exposed.name} has a name that shells reserve; rename it` };
+  return prepareCommand(plan, env, cwd);
+}
+
+export function prepareCommand(
+  { command, args }: { command: string; args: string[] },
+  env: Environment,
+  cwd: string,
+): PreparedJob {
+  const found = findCommand(command, env.PATH, cwd);
+  if ("problem" in found) return found;
+  const problem = nulProblem(env, args);
+  return problem ? { problem } : { argv: [found.path, ...args], env, cwd };
+}
+
+function prepareWorkspace(jobDir: string, workspace: LaunchPlan["workspace"]): string {
+  if (workspace?.ifMissing === "create") {
+    mkdirSync(workspace.path, { recursive: true });
+    return workspace.path;
+  }
+  if (workspace && statSync(workspace.path, { throwIfNoEntry: false })?.isDirectory()) return workspace.path;
+  if (workspace?.ifMissing === "fail") {
+    throw new Error(`the working directory ${workspace.path} does not exist; create it, or set create_directory: true`);
+  }
+  const scratch = join(jobDir, FILES.scratch);
+  makePrivateDir(scratch);
+  return scratch;
+}
+
+/** Node's own error for this would quote the value. */
+function nulProblem(env: Record<string, string>, args: string[]): string | null {
+  const variable = Object.entries(env).find(([, value]) => value.includes("\0"))?.[0];
+  const argument = args.findIndex((value) => value.includes("\0"));
+  if (variable === undefined && argument === -1) return null;
+  const what = variable === undefined ? `argument ${argument + 1}` : `the variable ${variable}`;
+  return `${what} holds a NUL character, which cannot be passed to a program`;
+}

@@ -1,0 +1,54 @@
+import { readSync } from "node:fs";
+import type { Stream } from "../../domain/ports/executor.ts";
+import { FILES, STREAMS } from "../shared/data-layout.ts";
+import { namesIn, removeFile, statOf, unlessMissing, withFile } from "../shared/local-files.ts";
+import type { RawOutput } from "../shared/output-pump.ts";
+
+export interface SegmentPlace {
+  segment: number;
+  position: number;
+}
+
+/** Shared by all jobs: its content is copied out before anything else runs. */
+const buffer = Buffer.allocUnsafe(64 * 1024);
+
+const segmentPrefix = (stream: Stream) => `${FILES.rawPrefix}${stream}.`;
+const segmentFile = (jobDir: string, stream: Stream, segment: number) => `${jobDir}/${segmentPrefix(stream)}${segment}`;
+
+/** The wrapper's numbered output files. One is complete when the next exists. */
+export function segmentsIn(jobDir: string): RawOutput<SegmentPlace> {
+  const readFrom = (stream: Stream, { segment, position }: SegmentPlace) => {
+    const path = segmentFile(jobDir, stream, segment);
+    if ((statOf(path)?.size ?? 0) <= position) return null;
+    const length = unlessMissing(() => withFile(path, "r", (fd) => readSync(fd, buffer, 0, buffer.length, position)));
+    return length
+      ? { bytes: buffer.toString("latin1", 0, length), next: { segment, position: position + length } }
+      : null;
+  };
+  return {
+    start: { segment: 0, position: 0 },
+    read(stream, from) {
+      const chunk = readFrom(stream, from);
+      if (chunk || from.position + from.segment === 0) return chunk;
+      if (!statOf(segmentFile(jobDir, stream, from.segment + 1))) return null;
+      // Its last bytes may have come between the two looks.
+      return readFrom(stream, from) ?? { bytes: "", next: { segment: from.segment + 1, position: 0 } };
+    },
+    discard(stream, from, to) {
+      if (to.segment > from.segment) removeFile(segmentFile(jobDir, stream, from.segment));
+    },
+  };
+}
+
+/** Epoch ms, or 0. The newest segment is never deleted; an empty one was begun at the start or just after output. */
+export function lastWriteAt(jobDir: string): number {
+  const names = namesIn(jobDir);
+  const times = STREAMS.map((stream) => {
+    const prefix = segmentPrefix(stream);
+    const numbers = names.filter((name) => name.startsWith(prefix)).map((name) => Number(name.slice(prefix.length)));
+    const newest = numbers.reduce((a, b) => Math.max(a, b), 0);
+    const stat = statOf(segmentFile(jobDir, stream, newest));
+    return stat && newest + stat.size > 0 ? Math.round(stat.mtimeMs) : 0;
+  });
+  return Math.max(...times);
+}

@@ -1,0 +1,90 @@
+import { FILES } from "../shared/data-layout.ts";
+import { type Command, handOver } from "./environment.ts";
+
+const READS_PER_SEGMENT = 128;
+const READ_BYTES = 65_536;
+const MAX_UNREAD_SEGMENTS = 3;
+/** The most raw output of one stream that is on disk while a daemon reads it. */
+export const MAX_BACKLOG_BYTES = (MAX_UNREAD_SEGMENTS + 1) * READS_PER_SEGMENT * READ_BYTES;
+
+const SIGNALS = "HUP INT QUIT TERM USR1 USR2 ALRM";
+
+/**
+ * Runs a command with a pipe on each stream and reports its status on descriptor 4. What outlives the command gets
+ * SIGTERM; once the pipes are empty the whole group gets SIGKILL, the shell included.
+ */
+const piped = (run: string, readStderr: string, readStdout: string) => `{ {
+  ( trap - ${SIGNALS}
+    ${run}
+  ) >&3 2>&6 3>&- 6>&-
+  echo "exit $?" >&4
+  kill -s TERM 0
+} 6>&1 2>&4 | ${readStderr}; } 3>&1 | ${readStdout}
+kill -s KILL 0`;
+
+/**
+ * Moves a pipe's content into numbered files, which the daemon deletes as it reads them. It must be a pipe: a job's
+ * `> /dev/stderr` would truncate a file and fail on a socket. `dd bs=` writes each read at once and never reads ahead,
+ * and its report ("2+5 records in") tells the end of the input from the end of a segment.
+ *
+ * Between segments it waits for a daemon that is behind, but gives up on one that reads nothing for about 5 s. When a
+ * write fails, as on a full disk, it throws a little output away and tries again, so the job never meets a dead pipe.
+ */
+const COPY = `
+copy() {
+  n=0 oldest=0 patience=250 gap=
+  while :; do
+    file=$0/${FILES.rawPrefix}$1.$n reads=${READS_PER_SEGMENT}
+    if ! report=$(exec dd bs=${READ_BYTES} count=$reads of="$file" 2>&1); then
+      [ "$gap" ] || echo gap >&4
+      gap=1 reads=8
+      report=$(exec dd bs=${READ_BYTES} count=$reads of=/dev/null 2>&1) || { sleep 1; report=$reads; }
+    fi
+    report=\${report%% records in*}
+    [ $((\${report##*[!0-9+]})) -lt $reads ] && return
+    [ -s "$file" ] && n=$((n + 1))
+    while [ $((n - oldest)) -gt ${MAX_UNREAD_SEGMENTS} ]; do
+      if [ ! -e "$0/${FILES.rawPrefix}$1.$oldest" ]; then oldest=$((oldest + 1)) patience=250
+      elif [ $patience -gt 0 ]; then patience=$((patience - 1)); sleep 0.02
+      else break; fi
+    done
+  done
+}`;
+
+/**
+ * The script that stands between the daemon and a job, as the leader of its process group. `$0` is the job's folder,
+ * `$1` the facts for the claim, and the rest the command. claim.ts describes the lines that it writes.
+ *
+ * Its parts ignore the signals meant for the job. One that came before the job could get it is found in the claim.
+ */
+const script = (readStartTime: string, setEnvironment: string) => `
+trap '' ${SIGNALS}
+${readStartTime}
+mine="start $$ $1 $started"; shift
+exec 4>>"$0/${FILES.claim}" 5<"$0/${FILES.claim}"
+echo "$mine" >&4 && read -r line <&5 && [ "$line" = "$mine" ] || exit
+${COPY}
+${piped(
+  `while read -r line <&5; do case $line in stop*) echo skipped >&4; exit; esac; done
+    trap 'echo noexec >>"$0/${FILES.claim}"' EXIT
+    ${setEnvironment}
+    exec "$@" 4>&- 5<&-`,
+  "copy stderr",
+  "copy stdout",
+)}`;
+
+/** The arguments and environment for `sh`. `readStartTime` is shell code that sets `$started`. */
+export function wrapJob(command: Command, jobDir: string, facts: string, readStartTime: string) {
+  const { setEnvironment, argv, env } = handOver(command);
+  return { args: ["-c", script(readStartTime, setEnvironment), jobDir, facts, ...argv], env };
+}
+
+/**
+ * For a short script whose output the daemon reads itself. Node's pipes are sockets, on which `> /dev/stderr` fails, so
+ * real ones go in between. The `exit` line, and the shell's remark on a signal, come on descriptor 4.
+ */
+export function wrapScript(command: Command) {
+  const { setEnvironment, argv, env } = handOver(command);
+  const run = `${setEnvironment}; exec "$@" 4>&-`;
+  return { args: ["-c", `trap '' ${SIGNALS}; ${piped(run, "exec cat >&2", "exec cat")}`, "script", ...argv], env };
+}
