@@ -177,3 +177,16 @@ test("reading never creates a database, and works once there is one", async () =
   expect(await history.run("r")).toEqual(run("r").run);
   history.close();
 });
+
+test("a run is found by the start of its id, or of its last part", async () => {
+  const { store, history } = opened();
+  const ids = ["run-20260101T000000000Z-ab12cd34", "run-20260102T000000000Z-ab99cd34"];
+  store.commit([ended(ids[0]), run(ids[1])]);
+  const found = async (idPrefix, more = {}) =>
+    (await history.runs({ idPrefix, limit: 9, offset: 0, ...more })).runs.map(({ id }) => id);
+  expect(await found("ab")).toEqual([ids[1], ids[0]]);
+  expect(await found("ab", { active: false })).toEqual([ids[0]]);
+  expect(await found("ab99cd34")).toEqual([ids[1]]);
+  expect(await found("run-20260101")).toEqual([ids[0]]);
+  expect([await found("cd34"), await found("%")]).toEqual([[], []]);
+});

@@ -18,17 +18,17 @@ export function runListSql(query: RunQuery): { page: Sql; total: Sql } {
   const groups = `group_id in (select id from run_groups where ${traits})`;
   const earlier = `created_at < ${before}`;
 
-  // An item's runs and the active ones are few, so they are looked at one by one. Ended runs go by group.
+  // Active runs, and those of an item or an id, are few, so they are looked at one by one. Others go by group.
   const ranges: string[] = [];
   const counts: string[] = [];
   function visit(range: string): void {
     ranges.push(range);
     counts.push(`select count(*) from ${range}`);
   }
-  if (query.itemKey !== undefined) {
+  const few = fewRunsOf(query, values);
+  if (few) {
     const active = query.active === undefined ? "true" : `active = ${Number(query.active)}`;
-    const item = `item_key = ?${values.push(query.itemKey)}`;
-    visit(`runs indexed by runs_of_item where ${item} and ${earlier} and ${active} and ${traits}`);
+    visit(`${few} and ${earlier} and ${active} and ${traits}`);
   } else {
     if (query.active !== false) visit(`runs indexed by runs_lock where active and ${earlier} and ${traits}`);
     if (query.active !== true) {
@@ -51,6 +51,15 @@ export function runListSql(query: RunQuery): { page: Sql; total: Sql } {
     },
     total: { sql: `select ${counts.map((count) => `(${count})`).join(" + ")} as n`, values },
   };
+}
+
+/** The runs of an item or with an id prefix, if the query names either. Adds to `values`. */
+function fewRunsOf({ itemKey, idPrefix }: RunQuery, values: Value[]): string | null {
+  const item = itemKey === undefined ? "true" : `item_key = ?${values.push(itemKey)}`;
+  if (idPrefix === undefined) return itemKey === undefined ? null : `runs indexed by runs_of_item where ${item}`;
+  const part = idPrefix.startsWith("run-") ? "id" : "substr(id, -8)";
+  const [from, to] = [values.push(idPrefix), values.push(`${idPrefix}\u{10ffff}`)];
+  return `runs where ${part} >= ?${from} and ${part} < ?${to} and ${item}`;
 }
 
 /** The conditions on columns that `runs` and `run_groups` share. */

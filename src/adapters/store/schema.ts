@@ -19,6 +19,7 @@ create table runs (
 );
 create unique index runs_lock on runs (workflow_id, lock_key) where active;
 create unique index runs_slot on runs (workflow_id, scheduled_for) where scheduled_for is not null;
+create index runs_by_id_tail on runs (substr(id, -8));
 create index runs_of_item on runs (item_key, created_at) where item_key is not null;
 create index runs_of_group on runs (group_id, created_at) where group_id is not null;
 create index runs_of_definition on runs (definition_hash);
