@@ -57,6 +57,7 @@ test.each([
   ["a BOM", `\ufeff${FULL}`],
   ["blank lines first", `\n \n${FULL}`],
   ["spaces after the dashes", FULL.replaceAll("---", "--- ")],
+  ["no-break spaces after its keys", FULL.replaceAll(": ", ":\u00a0")],
   ["no last line end", FULL.trimEnd()],
   ["a hyphen in an entry's heading", FULL.replace("—", "-")],
 ])("a file saved with %s reads like a clean one", async (_, text) => {
@@ -123,6 +124,7 @@ test.each([
   ["Latin-1", Buffer.from(file("title: é"), "latin1"), /:2: .*UTF-8/],
   ["too much text", file("title: a", "x".repeat(2 ** 20)), /:1: .*1 MiB/],
   ["too much front matter", file("a: b\n".repeat(20_000)), /:1: .*65,536/],
+  ["lone CRs", "---\rtitle: a\r---\r", /:1: .*lone CR/],
   ["a twin", ({ write }) => ["1-a.md", "01-b.md"].forEach((name) => write(name, file("title: a"))), /same number/],
   ["a link", ({ path }) => symlinkSync(path("2.md"), path("1.md")), /symbolic link/],
   ["a folder", ({ path }) => mkdirSync(path("1.md")), /not a regular file/],

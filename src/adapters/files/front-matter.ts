@@ -36,6 +36,9 @@ const ONLY_REFERENCES = /^[^:]*:[\s#\d,]*$/;
 /** Not one that starts a line or follows a finished value: that is a comment. */
 const REFERENCE = /#(?=\d)(?<![\n"'\]][ \t]*#)/g;
 
+/** Text copied from a web page has them. */
+const NO_BREAK_SPACE_AFTER_KEY = /(\n *(?:[\w-]+:|-))\u00a0/g;
+
 const FIXES: Partial<Record<YAMLError["code"], string>> = {
   DUPLICATE_KEY: "This key is given twice. Keep one of the two.",
   TAB_AS_INDENT: "This line is indented with a tab. Use spaces.",
@@ -46,6 +49,7 @@ const FIXES: Partial<Record<YAMLError["code"], string>> = {
 export function parseFrontMatter(text: string): FrontMatter {
   const opening = OPENING.exec(text);
   if (!opening) {
+    if (/^\ufeff?---\r/.test(text)) throw new FileProblem(1, "Lines end in a lone CR. Save the file with LF or CRLF.");
     throw new FileProblem(1, 'The file has no front matter. Start it with a line "---", its keys, and another "---".');
   }
   const start = opening[0].length;
@@ -56,9 +60,11 @@ export function parseFrontMatter(text: string): FrontMatter {
   const end = closing.index + 1;
   if (end > MAX_LENGTH) throw new FileProblem(1, "The front matter is over 65,536 characters. Move text below it.");
 
-  const yaml = ("\n".repeat(start) + text.slice(start, end)).replace(KEYS_WITH_REFERENCES, (entry) =>
-    entry.replace(ONLY_REFERENCES.test(entry) ? /#(?=\d)/g : REFERENCE, HIDDEN_HASH),
-  );
+  const yaml = ("\n".repeat(start) + text.slice(start, end))
+    .replace(NO_BREAK_SPACE_AFTER_KEY, "$1 ")
+    .replace(KEYS_WITH_REFERENCES, (entry) =>
+      entry.replace(ONLY_REFERENCES.test(entry) ? /#(?=\d)/g : REFERENCE, HIDDEN_HASH),
+    );
   const document = parseDocument(yaml, { prettyErrors: false });
   const [error] = document.errors;
   if (error) {
