@@ -4,6 +4,7 @@ export default defineConfig({
   test: {
     include: ["test/**/*.test.ts"],
     exclude: ["test/system/**"],
+    globalSetup: "test/support/build.ts",
     testTimeout: 60_000,
     hookTimeout: 60_000,
     // A test that forgets its own double must fail on loopback, not reach GitHub.

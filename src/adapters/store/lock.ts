@@ -61,7 +61,7 @@ function takeLock(dataDir: string): Database.Database {
 }
 
 function holderPath(dataDir: string): string {
-  return join(dataDir, "daemon.json");
+  return join(dataDir, "daemon.lock.json");
 }
 
 function readHolder(dataDir: string): LockHolder | null {
