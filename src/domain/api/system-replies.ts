@@ -25,7 +25,15 @@ export const SourceStatus = type({
 });
 export type SourceStatus = typeof SourceStatus.infer;
 
-export const Quota = type({ identity: "string", limit: count, remaining: count, resetAt: text, waitingUntil: text });
+export const Quota = type({
+  identity: "string",
+  resource: "string",
+  queued: "number",
+  limit: count,
+  remaining: count,
+  resetAt: text,
+  waitingUntil: text,
+});
 export type Quota = typeof Quota.infer;
 
 const DeliveryCounts = type({ pending: "number", delivered: "number", failed: "number" });

@@ -1,0 +1,75 @@
+import type { H3Event, HTTPResponse } from "h3";
+import type * as Replies from "../../domain/api/replies.ts";
+import type { RequestName, RequestOf } from "../../domain/api/requests.ts";
+import { Refusal } from "../../domain/errors.ts";
+import type { Daemon } from "../../domain/ports/daemon.ts";
+import type { History } from "../../domain/ports/history.ts";
+import type { RunOutput } from "../../domain/ports/run-files.ts";
+import type { EventStreams } from "./event-streams.ts";
+
+export interface Services {
+  daemon: Daemon;
+  history: History;
+  runOutput: RunOutput;
+  streams: EventStreams;
+  version: string;
+  address: { host: string; port: number };
+}
+
+export type Role = "public" | "viewer" | "operator" | "admin";
+
+/** The name of a reply schema, or the media type of a reply that is not JSON. */
+type ReplyName = keyof typeof Replies | "text/event-stream" | "application/octet-stream";
+type ReplyOf<Name> = Name extends keyof typeof Replies ? (typeof Replies)[Name]["infer"] : HTTPResponse;
+
+type ParamsOf<Path> = Path extends `${string}:${infer Rest}`
+  ? Rest extends `${infer Name}/${infer Tail}`
+    ? Name | ParamsOf<Tail>
+    : Rest
+  : never;
+
+interface Input<Path, Query, Body> {
+  params: Record<ParamsOf<Path>, string>;
+  query: Query;
+  body: Body;
+  event: H3Event;
+}
+
+interface Description<Path, Query, Body, Reply> {
+  method: "GET" | "POST" | "PATCH";
+  path: Path;
+  /** The least role that may call it. */
+  role: Role;
+  query?: Query;
+  body?: Body;
+  reply: Reply;
+}
+
+/** One row of a route table. */
+export interface Route extends Description<string, RequestName, RequestName, ReplyName> {
+  status?: number | ((reply: unknown) => number);
+  handle(services: Services, input: Input<string, unknown, unknown>): unknown;
+}
+
+/** Holds a handler to the schemas that its row names. */
+export function route<
+  Path extends string,
+  Reply extends ReplyName,
+  Query extends RequestName = "Nothing",
+  Body extends RequestName = "Nothing",
+>(
+  row: Description<Path, Query, Body, Reply> & {
+    status?: number | ((reply: ReplyOf<NoInfer<Reply>>) => number);
+    handle(
+      services: Services,
+      input: Input<Path, RequestOf<Query>, RequestOf<Body>>,
+    ): ReplyOf<NoInfer<Reply>> | Promise<ReplyOf<NoInfer<Reply>>>;
+  },
+): Route {
+  return row as Route;
+}
+
+export function integerId(text: string, kind: string): number {
+  if (!/^\d{1,15}$/.test(text)) throw new Refusal("not_found", `There is no ${kind} "${text}": its id is a number.`);
+  return Number(text);
+}

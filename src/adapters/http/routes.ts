@@ -1,0 +1,16 @@
+import { configRoutes } from "./config-routes.ts";
+import { repairRoutes } from "./repair-routes.ts";
+import type { Route } from "./route.ts";
+import { runRoutes } from "./run-routes.ts";
+import { systemRoutes } from "./system-routes.ts";
+import { viewRoutes } from "./view-routes.ts";
+import { workflowRoutes } from "./workflow-routes.ts";
+
+export const ROUTES: Route[] = [
+  ...systemRoutes,
+  ...workflowRoutes,
+  ...runRoutes,
+  ...repairRoutes,
+  ...viewRoutes,
+  ...configRoutes,
+];

@@ -1,0 +1,39 @@
+import type * as Api from "../../domain/api/replies.ts";
+import type { Config, View } from "../../domain/config/types.ts";
+import { Refusal } from "../../domain/errors.ts";
+import { didYouMean } from "../../domain/suggest.ts";
+import { route } from "./route.ts";
+
+function toView({ id, title, file, sources, columns, sort, filter, groupByFirst, sections }: View): Api.View {
+  return { id, title, file, sources, columns, sort, filter, groupByFirst, sections: sections.map((it) => it.title) };
+}
+
+function findView({ views }: Config, id: string): View {
+  if (Object.hasOwn(views, id)) return views[id]!;
+  throw new Refusal("view_not_found", `There is no view "${id}".${didYouMean(id, Object.keys(views))}`);
+}
+
+export const viewRoutes = [
+  route({
+    method: "GET",
+    path: "/api/v1/views",
+    role: "viewer",
+    reply: "ViewList",
+    handle: ({ daemon }) => ({ views: Object.values(daemon.config().views).map(toView) }),
+  }),
+  route({
+    method: "GET",
+    path: "/api/v1/views/:id",
+    role: "viewer",
+    reply: "View",
+    handle: ({ daemon }, { params }) => toView(findView(daemon.config(), params.id)),
+  }),
+  route({
+    method: "GET",
+    path: "/api/v1/views/:id/items",
+    role: "viewer",
+    query: "ViewItemsQuery",
+    reply: "ViewItems",
+    handle: ({ daemon }, { params, query }) => daemon.viewItems(findView(daemon.config(), params.id).id, query),
+  }),
+];

@@ -1,0 +1,93 @@
+import type { IncomingMessage } from "node:http";
+import type { ErrorReply } from "../domain/api/replies.ts";
+import { messageOf, Refusal } from "../domain/errors.ts";
+import { findDaemon } from "./address.ts";
+import { commandLine } from "./command-line.ts";
+import type { Context } from "./context.ts";
+
+/** A dry run or a view may wait this long on a slow source. */
+const SILENCE_LIMIT_MS = 120_000;
+
+type Query = Record<string, string | number | boolean | undefined>;
+
+export class Unreachable extends Refusal {
+  constructor(
+    message: string,
+    /** Nothing listens there, as opposed to a daemon that hangs or was cut off. */
+    readonly refused: boolean,
+  ) {
+    super("unreachable", message);
+  }
+}
+
+/** Escapes each value as one path segment. */
+export function path(parts: TemplateStringsArray, ...values: (string | number)[]): string {
+  return String.raw(parts, ...values.map(encodeURIComponent));
+}
+
+export async function connect(context: Context): Promise<Client> {
+  return new Client(await findDaemon(context), context);
+}
+
+/** Calls the daemon's API. An error reply is thrown as a `Refusal`. */
+export class Client {
+  constructor(
+    readonly url: string,
+    private readonly context: Context,
+  ) {}
+
+  get<Reply>(route: string, query: Query = {}, signal?: AbortSignal): Promise<Reply> {
+    const given = Object.entries(query).filter(([, value]) => value !== undefined);
+    const search = new URLSearchParams(given.map(([key, value]): [string, string] => [key, String(value)]));
+    return this.call("GET", given.length > 0 ? `${route}?${search}` : route, undefined, signal);
+  }
+
+  post<Reply>(route: string, body: object = {}): Promise<Reply> {
+    return this.call("POST", route, JSON.stringify(body));
+  }
+
+  private async call<Reply>(method: string, route: string, body?: string, signal?: AbortSignal): Promise<Reply> {
+    const { status, text } = await this.send(method, route, body, signal).catch((error) => {
+      throw this.unreachable(error);
+    });
+    const reply = parseObject(text);
+    if (reply && status < 300) return reply as Reply;
+    const { error } = (reply ?? {}) as Partial<ErrorReply>;
+    if (error?.code) throw new Refusal(error.code, error.message, error.details);
+    throw new Unreachable(`Something other than adispatchd answers at ${this.url} (HTTP ${status}).`, false);
+  }
+
+  private async send(method: string, route: string, body?: string, signal?: AbortSignal) {
+    // Importing node:http as a module would load Node's whole fetch stack with it.
+    const { request } = process.getBuiltinModule(this.url.startsWith("https:") ? "node:https" : "node:http") as Http;
+    const headers = { "x-adispatch-request": "1", "content-type": "application/json" };
+    const response = await new Promise<IncomingMessage>((resolve, reject) => {
+      const options = { method, headers, signal, agent: false, timeout: SILENCE_LIMIT_MS };
+      const sending = request(`${this.url}/api/v1${route}`, options, resolve);
+      sending.on("timeout", () => sending.destroy(new Error("it did not answer in 2 minutes")));
+      sending.on("error", reject).end(body);
+    });
+    let text = "";
+    for await (const chunk of response.setEncoding("utf8")) text += chunk;
+    return { status: response.statusCode!, text };
+  }
+
+  private unreachable(error: NodeJS.ErrnoException): Unreachable {
+    if (error.code !== "ECONNREFUSED") {
+      return new Unreachable(`Cannot reach the daemon at ${this.url}: ${messageOf(error)}.`, false);
+    }
+    const hint = this.context.url ? "" : ` Start one with: ${commandLine(this.context, "start")}`;
+    return new Unreachable(`No daemon is listening at ${this.url}.${hint}`, true);
+  }
+}
+
+type Http = typeof import("node:http");
+
+function parseObject(text: string): object | null {
+  try {
+    const value: unknown = JSON.parse(text);
+    return typeof value === "object" ? value : null;
+  } catch {
+    return null;
+  }
+}

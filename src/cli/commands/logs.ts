@@ -1,0 +1,25 @@
+import { connect } from "../client.ts";
+import type { Context, Exit } from "../context.ts";
+import { catchUpAll, follow, LogPrinter, resetColours } from "../follow.ts";
+import { tell } from "../output.ts";
+import { resolveRunId } from "../run-words.ts";
+
+interface Options extends Context {
+  follow?: boolean;
+  stream?: "stdout" | "stderr";
+  tail?: number;
+}
+
+export async function logs(options: Options, prefix: string): Exit {
+  const client = await connect(options);
+  const id = await resolveRunId(client, prefix);
+  const printers = options.stream
+    ? [new LogPrinter(id, options.stream, process.stdout, options)]
+    : [
+        new LogPrinter(id, "stdout", process.stdout, options),
+        new LogPrinter(id, "stderr", options.json ? process.stdout : process.stderr, options),
+      ];
+  if (options.follow && process.stderr.isTTY) tell(`Following ${id} until it ends.`);
+  if ((await catchUpAll(printers, client)) && options.follow) await follow(options, (it) => catchUpAll(printers, it));
+  resetColours();
+}

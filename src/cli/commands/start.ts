@@ -1,0 +1,94 @@
+import { existsSync } from "node:fs";
+import { createLogger } from "../../adapters/log/logger.ts";
+import type { Config } from "../../domain/config/types.ts";
+import { messageOf, Refusal } from "../../domain/errors.ts";
+import type { Logger } from "../../domain/ports/logger.ts";
+import { noteAddress } from "../address.ts";
+import { commandLine, shortPath } from "../command-line.ts";
+import { EXIT, type Context, type Exit } from "../context.ts";
+import { failureLines } from "../failure.ts";
+import type { StartedDaemon } from "../local.ts";
+import { tell } from "../output.ts";
+import { writeSample } from "../sample.ts";
+import { obeySignals } from "../signals.ts";
+
+/** Starting again will not help with these, and the exit code tells a service manager so. */
+const LASTING = [
+  "config_invalid",
+  "bind_not_allowed",
+  "data_dir_locked",
+  "schema_too_new",
+  "database_unreadable",
+  "data_dir_unusable",
+  "migration_failed",
+];
+
+interface Options extends Context {
+  host?: string;
+  port?: number;
+  sample?: boolean;
+  drainTimeout: number;
+  cancelTimeout: number;
+}
+
+export async function start(options: Options): Exit {
+  const logger = createLogger(process.stderr, process.env);
+  try {
+    const starting = startDaemon(options, logger);
+    obeySignals(starting, { drainTimeoutMs: options.drainTimeout, cancelTimeoutMs: options.cancelTimeout }, logger);
+    await superviseUntilStopped(await starting, options, logger);
+  } catch (error) {
+    const fields = error instanceof Refusal ? { code: error.code } : { error };
+    for (const line of failureLines(error)) logger.error(line, fields);
+    if (!existsSync(options.configDir)) logger.info(`To write a sample project, run: ${commandLine(options, "init")}`);
+    return error instanceof Refusal && LASTING.includes(error.code) ? EXIT.cannotStart : EXIT.failed;
+  }
+}
+
+async function startDaemon(options: Options, logger: Logger): Promise<StartedDaemon> {
+  const { configDir, dataDir, host, port } = options;
+  if (options.sample && !existsSync(configDir)) {
+    writeSample(configDir);
+    logger.info(`Wrote a sample project to ${shortPath(configDir)}.`, { configDir });
+  }
+  return (await options.loadLocal()).startDaemon({ configDir, dataDir, host, port, logger });
+}
+
+async function superviseUntilStopped(daemon: StartedDaemon, context: Context, logger: Logger): Promise<void> {
+  let withdrawNote = () => {};
+  try {
+    withdrawNote = noteAddress(context.dataDir, daemon.url);
+  } catch (error) {
+    logger.warn(`Could not note the address, so other commands may need --url: ${messageOf(error)}`);
+  }
+  announce(daemon, context, logger);
+
+  const { leftRunning } = await daemon.stopped.finally(withdrawNote);
+  for (const { runId, pid } of leftRunning) {
+    logger.info(`Left ${runId} running${pid === null ? "" : ` (pid ${pid})`}.`, { runId, pid });
+  }
+  logger.info("Stopped.");
+}
+
+function announce({ url, config }: StartedDaemon, context: Context, logger: Logger): void {
+  const next = suggestions(config).map((args) => commandLine(context, ...args));
+  logger.info(`adispatchd is listening on ${url}`, { url, pid: process.pid, next });
+  if (!process.stderr.isTTY) return;
+  tell("", "Try these in another terminal:", ...next.map((line) => `  ${line}`), "", "Ctrl-C stops the daemon.", "");
+}
+
+function suggestions({ workflows, views }: Config): string[][] {
+  const view = Object.keys(views)[0];
+  const manual = Object.values(workflows).find(
+    ({ enabled, trigger, parameters }) =>
+      enabled &&
+      trigger.type === "manual" &&
+      Object.values(parameters).every((it) => !it.required || it.default !== null),
+  );
+  return [
+    ["status"],
+    ["runs"],
+    view ? ["view", view] : ["workflows"],
+    ...(manual ? [["run", manual.id, "--follow"]] : []),
+  ];
+}

@@ -1,0 +1,65 @@
+import type * as Api from "../../domain/api/replies.ts";
+import { connect } from "../client.ts";
+import { commandLine } from "../command-line.ts";
+import type { Context, Exit } from "../context.ts";
+import { bad, doubtful, good, print, printFacts, report, type Cell } from "../output.ts";
+import { counted, relativeTime, roughDuration } from "../words.ts";
+
+type Fact = [string, Cell];
+
+export async function status(context: Context): Exit {
+  const client = await connect(context);
+  report(context, await client.get<Api.Status>("/status"), (status) => {
+    const { scheduler, usage, limits, config } = status;
+    const uptime = roughDuration(Date.parse(status.time) - Date.parse(status.startedAt));
+    const override = limits.override === null ? "" : ` (an override; configured: ${limits.configuredMaxConcurrent})`;
+    printFacts([
+      ["State", (scheduler.state === "running" ? good : doubtful)(scheduler.state)],
+      ["Daemon", `${client.url}, version ${status.version}, up ${uptime}`],
+      ["Config", `${config.configDir}, version ${config.version}, loaded ${relativeTime(config.loadedAt)}`],
+      ["Runs", `${usage.activeRuns} active, limit ${limits.maxConcurrent}${override}`],
+      ...status.sources.flatMap(sourceFacts),
+      ...status.quotas.map(quotaFact),
+      ...needsAttention(status, context).map((text): Fact => ["Attention", bad(text)]),
+    ]);
+  });
+}
+
+export async function pause(context: Context): Exit {
+  report(context, await (await connect(context)).post<Api.Status>("/scheduler/pause"), ({ usage }) =>
+    print(`Paused: nothing starts by itself until you resume. ${counted(usage.activeRuns, "run")} active.`),
+  );
+}
+
+export async function resume(context: Context): Exit {
+  report(context, await (await connect(context)).post<Api.Status>("/scheduler/resume"), ({ scheduler }) =>
+    print(`Resumed. The daemon is ${scheduler.state}.`),
+  );
+}
+
+function sourceFacts({ id, error, retryAt, lastPollAt, warnings }: Api.SourceStatus): Fact[] {
+  const read = lastPollAt ? `read ${relativeTime(lastPollAt)}` : "not read yet";
+  const retry = retryAt ? ` (next try ${relativeTime(retryAt)})` : "";
+  return [
+    ["Source", error ? bad(`${id}: ${error}${retry}`) : `${id}: ${read}`],
+    ...warnings.map((warning): Fact => ["Warning", doubtful(`${id}: ${warning}`)]),
+  ];
+}
+
+function quotaFact({ identity, remaining, limit, resetAt, waitingUntil }: Api.Quota): Fact {
+  if (waitingUntil) return ["Quota", doubtful(`${identity}: rate limited, goes on ${relativeTime(waitingUntil)}`)];
+  const reset = resetAt ? `, resets ${relativeTime(resetAt)}` : "";
+  return ["Quota", remaining === null ? null : `${identity}: ${remaining} of ${limit} requests left${reset}`];
+}
+
+function needsAttention({ storage, counts, usage }: Api.Status, context: Context): string[] {
+  const listed = (count: number, noun: string, ...args: string[]) =>
+    count > 0 && `${counted(count, noun)}: ${commandLine(context, ...args)}`;
+  return [
+    !storage.writable && `The database cannot be written, so nothing starts: ${storage.error}`,
+    listed(counts.activeBlocks, "retry block", "blocks"),
+    listed(counts.failedActions, "failed action", "actions"),
+    listed(usage.recoveryPending, "unrecovered run", "runs", "--status", "recovery_pending"),
+    counts.notifications.failed > 0 && counted(counts.notifications.failed, "undelivered notification"),
+  ].filter((text) => text !== false);
+}

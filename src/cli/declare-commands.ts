@@ -1,0 +1,151 @@
+// Every command's name, flags and help. Its code is loaded only when it runs.
+import { Option, type Command } from "commander";
+import type { Exit } from "./context.ts";
+import { daemonUrl, duration, instant, integer, parameter } from "./flag-values.ts";
+
+type Handler = (context: never, ...args: never[]) => Exit;
+type Lazy = (load: () => Promise<Handler>) => (this: Command) => Promise<void>;
+
+const MINUTE = 60_000;
+const RUN_ID = "a run's id, the start of it, or the start of its last part";
+
+function command(parent: Command, usage: string, summary: string, example: string): Command {
+  return parent.command(usage).description(summary).addHelpText("after", `\nExample:\n  adispatch ${example}`);
+}
+
+function reporting(...declaration: Parameters<typeof command>): Command {
+  return command(...declaration).option("--json", "print JSON");
+}
+
+function remote(...declaration: Parameters<typeof command>): Command {
+  return reporting(...declaration).option("--url <url>", "the daemon's address (default: found by itself)", daemonUrl);
+}
+
+function waiting(stop: Command): Command {
+  return stop
+    .option("--wait", "wait until the daemon has stopped")
+    .addOption(
+      new Option("--timeout <duration>", "wait at most this long").argParser(duration).implies({ wait: true }),
+    );
+}
+
+function timeout(flag: string, description: string, minutes: number): Option {
+  return new Option(`${flag} <duration>`, description).argParser(duration).default(minutes * MINUTE, `${minutes}m`);
+}
+
+export function declareCommands(program: Command, lazy: Lazy): void {
+  declareDaemon(program.commandsGroup("The daemon:"), lazy);
+  declareRuns(program.commandsGroup("Runs:"), lazy);
+  declareRepairs(program.commandsGroup("What needs a person:"), lazy);
+  declareSetup(program.commandsGroup("Workflows and configuration:"), lazy);
+}
+
+function declareDaemon(program: Command, lazy: Lazy): void {
+  command(program, "init", "write a sample project; nothing is overwritten", "init --port 9000")
+    .option("--port <port>", "the port to write into config.yaml", integer(1, 65535))
+    .action(lazy(async () => (await import("./commands/init.ts")).init));
+  command(program, "start", "run the daemon in the foreground", "start --config-dir ./adispatch")
+    .option("--host <host>", "listen here instead of on server.host")
+    .option("--port <port>", "listen here instead of on server.port; 0 picks a free one", integer(0, 65535))
+    .option("--sample", "first write the sample project, if the config directory does not exist")
+    .addOption(timeout("--drain-timeout", "after Ctrl-C, how long runs may go on", 10))
+    .addOption(timeout("--cancel-timeout", "how long cancelled runs may take to end", 2))
+    .action(lazy(async () => (await import("./commands/start.ts")).start));
+
+  const status = () => import("./commands/status.ts");
+  remote(program, "status", "show the daemon's state and what needs attention", "status --json").action(
+    lazy(async () => (await status()).status),
+  );
+  remote(program, "pause", "stop automatic starts; active runs go on", "pause").action(
+    lazy(async () => (await status()).pause),
+  );
+  remote(program, "resume", "allow automatic starts again", "resume").action(lazy(async () => (await status()).resume));
+
+  const stop = () => import("./commands/stop.ts");
+  waiting(
+    remote(program, "drain", "let active runs finish, then stop the daemon", "drain --wait --timeout 30m"),
+  ).action(lazy(async () => (await stop()).drain));
+  waiting(remote(program, "cancel-all", "cancel every run, then stop the daemon", 'cancel-all --reason "bad deploy"'))
+    .option("--reason <text>", "recorded on each run")
+    .action(lazy(async () => (await stop()).cancelAll));
+  reporting(program, "backup <file>", "copy the database, also while the daemon runs", "backup ~/adispatch.db").action(
+    lazy(async () => (await import("./commands/backup.ts")).backup),
+  );
+}
+
+function declareRuns(program: Command, lazy: Lazy): void {
+  remote(program, "run <workflow> [item]", "start a run by hand", "run coder 7 -p branch=main --follow")
+    .option("-p, --param <name=value>", "a parameter; repeat it for more", parameter)
+    .option("-f, --follow", "print the run's output, and exit 0 only if it succeeds")
+    .action(lazy(async () => (await import("./commands/run.ts")).run));
+  remote(program, "runs", "list runs, newest first", "runs --workflow coder --status crashed,timed_out")
+    .option("-w, --workflow <ids>", "only these workflows (a comma list)")
+    .option("--status <statuses>", "only these statuses (a comma list)")
+    .option("--trigger <type>", "source, schedule, manual or unblock")
+    .option("--item <key>", "only this item, as <source>:<id>")
+    .option("--result <result>", "success or failure")
+    .option("--active", "only runs that have not ended")
+    .option("-n, --limit <count>", "how many", integer(1, 500), 20)
+    .option("--offset <count>", "skip this many", integer(0, 1e9))
+    .action(lazy(async () => (await import("./commands/runs.ts")).runs));
+  remote(program, "show", "show a run: its ending, hook actions and last output", "show 3fa8")
+    .argument("<run>", RUN_ID)
+    .action(lazy(async () => (await import("./commands/show.ts")).show));
+  remote(program, "logs", "print a run's output", "logs 3fa8 --follow")
+    .argument("<run>", RUN_ID)
+    .option("-f, --follow", "go on until the run ends")
+    .addOption(new Option("--stream <name>", "only this stream, on stdout").choices(["stdout", "stderr"]))
+    .option("--tail <bytes>", "begin this far from the end", integer(1, 1024 * 1024))
+    .action(lazy(async () => (await import("./commands/logs.ts")).logs));
+  remote(program, "cancel", "cancel a run", 'cancel 3fa8 --reason "wrong branch"')
+    .argument("<run>", RUN_ID)
+    .option("--reason <text>", "recorded on the run")
+    .action(lazy(async () => (await import("./commands/run.ts")).cancel));
+}
+
+function declareRepairs(program: Command, lazy: Lazy): void {
+  const repairs = () => import("./commands/repairs.ts");
+  remote(program, "blocks", "list the retry blocks", "blocks --workflow coder")
+    .option("-w, --workflow <id>", "only this workflow")
+    .action(lazy(async () => (await repairs()).blocks));
+  remote(program, "unblock <block>", "clear a retry block, so that its item can start again", "unblock 3").action(
+    lazy(async () => (await repairs()).unblock),
+  );
+  remote(program, "actions", "list the failed actions that hold up a hook", "actions").action(
+    lazy(async () => (await repairs()).actions),
+  );
+  remote(program, "retry <action>", "try a failed action again; the worker does not run again", "retry 12").action(
+    lazy(async () => (await repairs()).retry),
+  );
+  remote(program, "skip <action>", "skip a failed action and go on with its hook", "skip 12").action(
+    lazy(async () => (await repairs()).skip),
+  );
+}
+
+function declareSetup(program: Command, lazy: Lazy): void {
+  remote(program, "workflows", "list the workflows", "workflows").action(
+    lazy(async () => (await import("./commands/workflows.ts")).workflows),
+  );
+  const workflow = command(program, "workflow", "look into one workflow", "workflow dry-run coder");
+  remote(workflow, "dry-run <id>", "show what would start now and why, changing nothing", "workflow dry-run coder")
+    .addOption(new Option("--local", "read the config and sources here, without a daemon").conflicts("url"))
+    .action(lazy(async () => (await import("./commands/dry-run.ts")).dryRun));
+  remote(program, "view [id]", "show a view's items, or list the views", "view board --refresh")
+    .option("--refresh", "read the sources again instead of the 30 s cache")
+    .action(lazy(async () => (await import("./commands/view.ts")).view));
+
+  const config = command(program, "config", "check or reload the configuration", "config validate");
+  reporting(config, "validate", "check the config directory; needs no daemon", "config validate").action(
+    lazy(async () => (await import("./commands/config-validate.ts")).validate),
+  );
+  remote(config, "reload", "make the daemon load the files as they are now", "config reload").action(
+    lazy(async () => (await import("./commands/config-reload.ts")).reload),
+  );
+
+  const cron = command(program, "cron", "try out a schedule", 'cron next "0 9 * * MON"');
+  reporting(cron, "next <expression>", "print the next slots", 'cron next "30 2 * * *" --timezone Europe/Berlin')
+    .option("--timezone <zone>", "an IANA time zone", "UTC")
+    .option("--from <time>", "list slots after this ISO time (default: now)", instant)
+    .option("--count <count>", "how many", integer(1, 100_000), 5)
+    .action(lazy(async () => (await import("./commands/cron.ts")).cronNext));
+}

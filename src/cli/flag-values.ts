@@ -1,0 +1,37 @@
+import { InvalidArgumentError } from "commander";
+import { INSTANT_FORMAT, parseInstant } from "../domain/api/instant.ts";
+import { parseDuration } from "../domain/duration.ts";
+
+function invalid(expected: string): never {
+  throw new InvalidArgumentError(`It must be ${expected}.`);
+}
+
+export function integer(min: number, max: number): (text: string) => number {
+  return (text) =>
+    /^\d+$/.test(text) && Number(text) >= min && Number(text) <= max
+      ? Number(text)
+      : invalid(`a whole number from ${min} to ${max}`);
+}
+
+export function duration(text: string): number {
+  return parseDuration(text) ?? invalid("a duration with its unit, such as 30s, 10m or 1h30m");
+}
+
+export function instant(text: string): number {
+  return parseInstant(text) ?? invalid(INSTANT_FORMAT);
+}
+
+export function daemonUrl(text: string): string {
+  const url = text.includes("://") ? text : `http://${text}`;
+  if (!/^https?:/i.test(url) || !URL.canParse(url)) invalid("an address such as http://127.0.0.1:8787");
+  const { origin, pathname } = new URL(url);
+  return origin + pathname.replace(/(\/api\/v1)?\/*$/, "");
+}
+
+export function parameter(text: string, earlier: [string, string][] = []): [string, string][] {
+  const equals = text.indexOf("=");
+  if (equals < 1) invalid("name=value");
+  const name = text.slice(0, equals);
+  if (earlier.some(([other]) => other === name)) invalid("given once");
+  return [...earlier, [name, text.slice(equals + 1)]];
+}

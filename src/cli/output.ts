@@ -1,0 +1,52 @@
+import pico from "picocolors";
+import { safeJson, safeLine, usesColour } from "../adapters/log/terminal-text.ts";
+
+export const colours = pico.createColors(usesColour(process.stdout, process.env));
+
+/** Text from outside the program, and optionally how to colour it once it is safe. */
+export type Cell = string | number | null | undefined | { text: string; paint: (text: string) => string };
+
+// As in `adispatch runs | head -1`: the reader has what it wants.
+process.stdout.on("error", (error: NodeJS.ErrnoException) => process.exit(error.code === "EPIPE" ? 0 : 1));
+
+export function textOf(cell: Cell): string {
+  return safeLine(String((typeof cell === "object" ? cell?.text : cell) ?? "-"));
+}
+
+export function paint(cell: Cell, text = textOf(cell)): string {
+  return typeof cell === "object" && cell ? cell.paint(text) : text;
+}
+
+/** Prints one line for each, which cannot steer the terminal. */
+export function print(...lines: Cell[]): void {
+  process.stdout.write(lines.map((line) => `${paint(line)}\n`).join(""));
+}
+
+/** For what is not the command's result: progress, hints and errors. */
+export function tell(...lines: string[]): void {
+  process.stderr.write(lines.map((line) => `${safeLine(line)}\n`).join(""));
+}
+
+export function printJson(value: unknown): void {
+  process.stdout.write(`${safeJson(value, 2)}\n`);
+}
+
+/** Prints the reply as JSON if that was asked for, and else lets `describe` print it. */
+export function report<Reply>({ json }: { json?: boolean }, reply: Reply, describe: (reply: Reply) => void): void {
+  if (json) printJson(reply);
+  else describe(reply);
+}
+
+/** Aligned labels and values. A row without a value is left out. */
+export function printFacts(facts: [label: string, value: Cell][]): void {
+  const known = facts.filter(([, value]) => value != null && value !== "");
+  const width = Math.max(...known.map(([label]) => label.length));
+  process.stdout.write(
+    known.map(([label, value]) => `${colours.dim(label.padEnd(width))}  ${paint(value)}\n`).join(""),
+  );
+}
+
+export const heading = (text: string): Cell => ({ text, paint: colours.bold });
+export const good = (text: string): Cell => ({ text, paint: colours.green });
+export const doubtful = (text: string): Cell => ({ text, paint: colours.yellow });
+export const bad = (text: string): Cell => ({ text, paint: colours.red });
