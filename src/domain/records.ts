@@ -73,6 +73,8 @@ export interface WorkerResult {
   message: string | null;
   outcome: string | null;
   details: Record<string, unknown> | null;
+  /** Epoch ms: the worker met a usage limit, and is to go on then. */
+  retryAt?: number;
   artifacts: { type: string; name?: string; url?: string }[];
 }
 

@@ -10,6 +10,9 @@ export interface Config {
   server: { host: string; port: number; allowedHosts: string[] };
   webhooks: { host: string; port: number; secretEnv: string } | null;
   scheduler: { pollingIntervalMs: number; maxConcurrent: number };
+  budget: { perDayUsd: number | null };
+  /** Its zone also sets the budget day. */
+  activeHours: ActiveHours | null;
   workspace: WorkspaceSettings;
   retention: RetentionSettings;
   /** Each channel's `on` is already narrowed to the global list. */
@@ -18,6 +21,13 @@ export interface Config {
   sources: Record<string, SourceConfig>;
   workflows: Record<string, Workflow>;
   views: Record<string, View>;
+}
+
+/** `from` and `to` are `HH:MM`; if `to` is not later, the span runs over midnight. */
+export interface ActiveHours {
+  from: string;
+  to: string;
+  timezone: string;
 }
 
 export interface WorkspaceSettings {
@@ -38,7 +48,13 @@ export type NotificationEvent =
   | "retry_block_created"
   | "retry_block_cleared"
   | "lifecycle_action_failed"
-  | "recovery_failed";
+  | "recovery_failed"
+  | "question"
+  | "budget_exceeded"
+  | "usage_limit"
+  | "login_failed"
+  | "pull_request_opened"
+  | "follow_up_limit";
 
 export interface Channel {
   id: string;
@@ -91,10 +107,11 @@ export interface FilesSourceConfig {
   webUrl: string | null;
 }
 
+/** A schedule or manual trigger with `sources` gives one run for each of them, without an item. */
 export type Trigger =
   | { type: "source"; sources: string[] }
-  | { type: "schedule"; cron: string; timezone: string; catchUp: "none" | "latest" }
-  | { type: "manual" };
+  | { type: "schedule"; cron: string; timezone: string; catchUp: "none" | "latest"; sources?: string[] }
+  | { type: "manual"; sources?: string[] };
 
 export interface Workflow {
   id: string;
@@ -115,6 +132,10 @@ export interface Workflow {
   trust: "anyone" | { authors: string[] };
   itemPriority: { rules: { when: FilterNode; value: number }[]; default: number };
   retry: { maxTechnicalFailures: number; maxRunsPerItem: number };
+  budget: { perRunUsd: number | null; perDayUsd: number | null };
+  /** In place of the global ones. */
+  activeHours: ActiveHours | null;
+  followUp: { on: ("comment" | "review" | "check_failure")[]; max: number } | null;
   shellFilter: CheckScript | null;
   conditions: { workflow: CheckScript[]; item: CheckScript[] };
   parameters: Record<string, Parameter>;
@@ -164,8 +185,36 @@ export interface Program {
   secrets: Record<string, Secret>;
 }
 
+/** Per million tokens. */
+export interface Price {
+  input: number;
+  cachedInput: number;
+  output: number;
+}
+
+export interface Agent {
+  name: "claude" | "codex";
+  /** A template; a `prompt_file` is read when the config is loaded. */
+  prompt: string;
+  model: string | null;
+  access: "edit" | "read_only";
+  /** Literal. */
+  args: string[];
+  price: Price | null;
+}
+
+/** It gets the worker's `env` and `secrets`. `args` are templates. */
+export type StepCommand = Pick<Program, "command" | "args">;
+
+/** With an `agent`, `command` is its name and `args` is empty. */
 export interface Execute extends Program {
   type: "shell";
+  agent: Agent | null;
+  /** Both are templates. `ref: null` is the default branch. */
+  checkout: { ref: string | null; branch: string } | null;
+  setup: StepCommand | null;
+  /** `attempts` counts the worker's goes, the first included. */
+  verify: (StepCommand & { attempts: number }) | null;
   workingDirectory: string;
   createDirectory: boolean;
   maxDurationMs: number | null;
@@ -189,7 +238,21 @@ export type Action = {
   retry: { maxAttempts: number; delayMs: number };
 } & (
   | ({ type: "source.update" } & ItemUpdate)
-  | { type: "source.comment"; message: string; identity: string | null }
+  | { type: "source.comment"; message: string; identity: string | null; key: string | null }
+  | {
+      type: "source.review";
+      message: string;
+      identity: string | null;
+      verdict: "comment" | "approve" | "request_changes";
+    }
+  | {
+      type: "source.pull_request";
+      title: string;
+      body: string;
+      draft: boolean;
+      labels: string[];
+      identity: string | null;
+    }
   | ({ type: "shell"; timeoutMs: number } & Program)
 );
 

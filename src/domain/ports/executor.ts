@@ -1,7 +1,11 @@
 import type { WorkerResult } from "../records.ts";
 import type { IssuedSecret } from "./credentials.ts";
 
-/** One process tree of a run: its worker (`main`) or a hook script (`actions/<action id>/attempt-<n>`). */
+/**
+ * One process tree of a run: its worker (`main`); another step (`steps/setup`, `steps/verify-1`, `steps/work-2`); or
+ * a hook script (`actions/<action id>/attempt-<n>`). The worker and the other steps run one after another, and share
+ * the run's log and its cap.
+ */
 export interface Job {
   runId: string;
   step: string;
@@ -9,11 +13,22 @@ export interface Job {
 
 export const MAIN_STEP = "main";
 
+/** Text, or the path at which the job sees one of the plan's `files`, or its `stateDir`. */
+export type LaunchValue = string | { file: string } | { stateDir: true };
+
 export interface LaunchPlan {
   command: string;
-  args: string[];
+  args: LaunchValue[];
+  /** Default: empty. */
+  stdin?: string;
+  /** By relative path, outside the workspace, deleted with the job. Those in `bin/` are executable and first on PATH. */
+  files?: Record<string, string>;
+  /** Names a private folder that outlives the job; every job with the same name gets it as the last one left it. */
+  stateDir?: string;
+  /** A line for the log, before the job's own output. */
+  heading?: string;
   /** The executor adds the base set, the secrets, and the paths of the context file, result file and workspace. */
-  env: Record<string, string>;
+  env: Record<string, LaunchValue>;
   secrets: IssuedSecret[];
   /** The content of the context file. */
   context: object;
@@ -45,6 +60,11 @@ export interface JobEvent {
 export interface JobObserver {
   /** Events before this cursor are stored already and are not reported again. */
   cursor: OutputCursor;
+  /**
+   * For an agent: each whole line is logged as the `text` that this gives, and gives only these events, all redacted.
+   * An event of type `agent.report` is never dropped.
+   */
+  translate?(line: string): { text: string; events: JobEvent[] };
   /** Redacted text, as it is added to the log. */
   output(stream: Stream, text: string): void;
   /** Settles when the events are stored. Until then their raw output must be kept, so that a crash loses none. */
@@ -79,6 +99,8 @@ export interface Executor {
   /** Epoch ms of the job's last output, or of its start; also right for time in which no daemon ran. */
   lastOutputAt(job: Job): Promise<number>;
   readResult(job: Job): Promise<ResultFile>;
+  /** The end of what an ended job printed, redacted: at most `maxBytes` of stdout, then of stderr. */
+  outputTail(job: Job, maxBytes: number): Promise<string>;
   /** Every secret that the job was given, renewals included, oldest first. */
   secrets(job: Job): Promise<IssuedSecret[]>;
   /** Swaps a secret's file atomically; the old and the new value are both redacted from then on. */
