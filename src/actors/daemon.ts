@@ -14,6 +14,7 @@ import { type Ports, workflowOf } from "./core.ts";
 import type { EventOf } from "./durable/binding.ts";
 import { dryRun } from "./reports/dry-run.ts";
 import { readiness, status } from "./reports/status.ts";
+import { why } from "./reports/why.ts";
 import { describeWorkflow, describeWorkflowInDetail } from "./reports/workflows.ts";
 import { createRuntime } from "./runtime.ts";
 import { createViews } from "./views.ts";
@@ -77,6 +78,7 @@ export function createDaemon(ports: Ports, config: Config): { daemon: Daemon; li
       return describeWorkflow(core, workflowOf(core, id));
     },
     dryRun: async (id) => dryRun(core, workflowOf(core, id)),
+    why: (item) => why(core, item),
     parameterOptions: async (id, name) => parameterOptions(core, workflowOf(core, id), name),
     start: (id, request) => startByHand(core, id, request),
 

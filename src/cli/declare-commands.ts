@@ -130,6 +130,9 @@ function declareSetup(program: Command, lazy: Lazy): void {
   remote(workflow, "dry-run <id>", "show what would start now and why, changing nothing", "workflow dry-run coder")
     .addOption(new Option("--local", "read the config and sources here, without a daemon").conflicts("url"))
     .action(lazy(async () => (await import("./commands/dry-run.ts")).dryRun));
+  remote(program, "why <item>", "say for each workflow why an item is or is not starting", "why acme/shop#7").action(
+    lazy(async () => (await import("./commands/why.ts")).why),
+  );
   remote(program, "view [id]", "show a view's items, or list the views", "view board --refresh")
     .option("--refresh", "read the sources again instead of the 30 s cache")
     .action(lazy(async () => (await import("./commands/view.ts")).view));

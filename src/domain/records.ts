@@ -31,6 +31,8 @@ export interface RunRecord {
   resultOutcome: string | null;
   statusMessage: string | null;
   progress: number | null;
+  /** What the worker last asked. */
+  question: string | null;
   completionHook: string | null;
   retryBlockHook: string | null;
   exitCode: number | null;

@@ -149,6 +149,8 @@ function noteJobEvent(run: RunEntry, { type, payload, origin }: JobEvent): void 
   const { message, value } = payload;
   if (type === "status" && typeof message === "string")
     run.patch({ statusMessage: message.slice(0, LONGEST_STATUS_MESSAGE) });
+  if (type === "question" && typeof message === "string")
+    run.patch({ question: message.slice(0, LONGEST_STATUS_MESSAGE) });
   if (type === "progress" && typeof value === "number") run.patch({ progress: value });
 }
 

@@ -105,6 +105,7 @@ const NOTHING_YET = {
   resultOutcome: null,
   statusMessage: null,
   progress: null,
+  question: null,
   completionHook: null,
   retryBlockHook: null,
   exitCode: null,

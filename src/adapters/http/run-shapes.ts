@@ -34,6 +34,7 @@ export function toRun(run: RunRecord): Api.Run {
     resultOutcome: run.resultOutcome,
     statusMessage: run.statusMessage,
     progress: run.progress,
+    question: run.question,
     completionHook: run.completionHook,
     retryBlockHook: run.retryBlockHook,
     exitCode: run.exitCode,

@@ -56,6 +56,14 @@ export const workflowRoutes = [
   }),
   route({
     method: "GET",
+    path: "/api/v1/why",
+    role: "viewer",
+    query: "WhyQuery",
+    reply: "Why",
+    handle: ({ daemon }, { query }) => daemon.why(query.item),
+  }),
+  route({
+    method: "GET",
     path: "/api/v1/workflows/:id/firings",
     role: "viewer",
     query: "FiringsQuery",

@@ -11,6 +11,12 @@ export interface Sql {
 const SPANS = [18, 24, 30, 52] as const;
 const END_OF_TIME = 2 ** 52;
 
+const LATER = "later.created_at > runs.created_at and later.started";
+const SUPERSEDED = `iif(item_key is not null,
+  exists (select 1 from runs as later indexed by runs_of_item where later.item_key = runs.item_key and ${LATER}),
+  exists (select 1 from runs as later indexed by runs_of_group where ${LATER}
+          and later.group_id in (select id from run_groups where workflow_id = runs.workflow_id)))`;
+
 /** One statement for the page of runs, and one for their `n`. */
 export function runListSql(query: RunQuery): { page: Sql; total: Sql } {
   const before = query.before === undefined ? END_OF_TIME : Math.max(0, Date.parse(query.before) || 0);
@@ -53,9 +59,10 @@ export function runListSql(query: RunQuery): { page: Sql; total: Sql } {
   };
 }
 
-/** The runs of an item or with an id prefix, if the query names either. Adds to `values`. */
-function fewRunsOf({ itemKey, idPrefix }: RunQuery, values: Value[]): string | null {
+/** The runs of an item, with an id prefix or with a waiting question, if the query asks for those. Adds to `values`. */
+function fewRunsOf({ itemKey, idPrefix, question }: RunQuery, values: Value[]): string | null {
   const item = itemKey === undefined ? "true" : `item_key = ?${values.push(itemKey)}`;
+  if (question) return `runs indexed by runs_asking where asks and not ${SUPERSEDED} and ${item}`;
   if (idPrefix === undefined) return itemKey === undefined ? null : `runs indexed by runs_of_item where ${item}`;
   const part = idPrefix.startsWith("run-") ? "id" : "substr(id, -8)";
   const [from, to] = [values.push(idPrefix), values.push(`${idPrefix}\u{10ffff}`)];

@@ -15,13 +15,14 @@ create table runs (
   seq integer primary key, id text not null unique, workflow_id text not null, trigger_type text not null,
   item_key text, lock_key text not null, scheduled_for text, definition_hash text not null,
   created_at integer not null, status text not null, result text, active integer not null, started integer not null,
-  group_id integer, retention text not null, finished_at integer, json text not null
+  group_id integer, retention text not null, finished_at integer, json text not null, asks integer not null
 );
 create unique index runs_lock on runs (workflow_id, lock_key) where active;
-create unique index runs_slot on runs (workflow_id, scheduled_for) where scheduled_for is not null;
+create unique index runs_slot on runs (workflow_id, lock_key) where scheduled_for is not null;
 create index runs_by_id_tail on runs (substr(id, -8));
 create index runs_of_item on runs (item_key, created_at) where item_key is not null;
 create index runs_of_group on runs (group_id, created_at) where group_id is not null;
+create index runs_asking on runs (created_at) where asks;
 create index runs_of_definition on runs (definition_hash);
 create index runs_ended on runs (retention, finished_at) where finished_at is not null;
 

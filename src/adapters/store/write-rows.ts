@@ -124,9 +124,9 @@ function writeRun(db: Connection, run: RunRecord): void {
   const succeeded = run.status === "completed" && run.businessResult === "success";
   db.run(
     `insert into runs values (null, ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13,
-       iif(exists (select 1 from block_runs where run_id = ?1), 'blocked', ?14), ?15, ?16)
+       iif(exists (select 1 from block_runs where run_id = ?1), 'blocked', ?14), ?15, ?16, ?17)
      on conflict (id) do update set status = ?9, result = ?10, active = ?11, started = ?12, group_id = ?13,
-       retention = excluded.retention, finished_at = ?15, json = ?16`,
+       retention = excluded.retention, finished_at = ?15, json = ?16, asks = ?17`,
     run.id,
     run.workflowId,
     run.triggerType,
@@ -143,6 +143,7 @@ function writeRun(db: Connection, run: RunRecord): void {
     succeeded ? "successful" : "failed",
     run.active ? null : Date.parse(run.finishedAt ?? run.updatedAt),
     json(run),
+    !!run.question,
   );
 }
 

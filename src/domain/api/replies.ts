@@ -3,4 +3,5 @@
 export * from "./run-replies.ts";
 export * from "./system-replies.ts";
 export * from "./view-replies.ts";
+export * from "./why-replies.ts";
 export * from "./workflow-replies.ts";

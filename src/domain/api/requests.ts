@@ -29,6 +29,7 @@ export const REQUESTS = {
       "item?": "string > 0",
       "result?": "'success' | 'failure'",
       "active?": flag(),
+      "question?": flag(),
       "before?": instant(),
       "limit?": integer(1, 500),
       "offset?": integer(0),
@@ -42,6 +43,7 @@ export const REQUESTS = {
       "tail?": integer(1, MIB),
     }),
   FiringsQuery: () => type({ "limit?": integer(1, 1000) }),
+  WhyQuery: () => type({ item: "0 < string <= 2000" }),
   BlocksQuery: () => type({ "workflow?": "string > 0" }),
   ViewItemsQuery: () => type({ "refresh?": flag(), "sections?": commaList(), "limit?": integer(1, 2000) }),
   NotificationsQuery: () =>
@@ -52,7 +54,7 @@ export const REQUESTS = {
   WorkflowOverride: () =>
     type({
       "enabled?": "boolean | null",
-      "priority?": "number.integer | null",
+      "priority?": "number | null",
       "maxConcurrent?": "1 <= number.integer <= 1000000 | null",
     }),
   Start: () => type({ "item?": "0 < string <= 2000", "parameters?": record() }),

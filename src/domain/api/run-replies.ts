@@ -23,6 +23,7 @@ export const Run = type({
   resultOutcome: text,
   statusMessage: text,
   progress: count,
+  question: text,
   completionHook: text,
   retryBlockHook: text,
   exitCode: count,

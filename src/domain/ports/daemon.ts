@@ -59,6 +59,8 @@ export interface Daemon {
   workflow(id: string): Promise<Api.WorkflowDetail>;
   overrideWorkflow(id: string, patch: WorkflowOverridePatch): Promise<Api.Workflow>;
   dryRun(id: string): Promise<Api.DryRun>;
+  /** `item` as in `start`, among all sources. */
+  why(item: string): Promise<Api.Why>;
   parameterOptions(id: string, name: string): Promise<Api.ParameterOptions>;
   start(id: string, request: { item?: string; parameters?: Record<string, unknown> }): Promise<RunRecord>;
 

@@ -23,6 +23,8 @@ export interface RunQuery {
   itemKey?: string;
   result?: BusinessResult;
   active?: boolean;
+  /** Only runs whose question still waits: no later run has started on their item, or in their workflow if they have none. */
+  question?: boolean;
   /** ISO time; compared with `createdAt`. */
   before?: string;
   limit: number;
