@@ -33,14 +33,9 @@ export async function findDaemon({ url, configDir, dataDir }: Dirs & { url?: str
   return url ?? notedDaemon(dataDir)?.url ?? (await configuredUrl(configDir));
 }
 
-/** Reads `server` alone and puts up with errors: a daemon must stay reachable while its config is broken. */
 async function configuredUrl(configDir: string): Promise<string> {
   const text = readIfThere(join(configDir, "config.yaml")) ?? readIfThere(join(configDir, "config.yml"));
-  // An error further up can make the parser lose the keys below it, so it gets only this block.
-  const block = /^\uFEFF?["']?server["']?\s*:.*(?:\r?\n(?:[ \t#}].*)?)*/m.exec(text ?? "")?.[0] ?? text;
-  const document = block ? (await import("yaml")).parseDocument(block) : null;
-  const host = document?.getIn(["server", "host"]);
-  const port = document?.getIn(["server", "port"]);
+  const { host, port } = text ? (await import("./configured-server.ts")).configuredServer(text) : {};
   const name = typeof host === "string" && !["0.0.0.0", "::"].includes(host) ? hostInUrl(host) : DEFAULT_HOST;
   const url = `http://${name}:${typeof port === "number" ? port : DEFAULT_PORT}`;
   return URL.canParse(url) ? url : `http://${DEFAULT_HOST}:${DEFAULT_PORT}`;

@@ -34,7 +34,8 @@ test("--help and status load none of the daemon's libraries", () => {
       .filter(({ kind }) => kind === "import-statement")
       .flatMap(({ path }) => [path, ...loaded(path)]);
   const entries = Object.keys(outputs).filter((file) => /(entry|commands\/status)\.ts$/.test(outputs[file].entryPoint));
-  const libraries = entries.flatMap(loaded).filter((path) => !outputs[path] && !path.startsWith("node:"));
+  const inputs = [...entries, ...entries.flatMap(loaded)].flatMap((file) => Object.keys(outputs[file]?.inputs ?? {}));
+  const libraries = inputs.flatMap((file) => /node_modules\/([^/]+)/.exec(file)?.[1] ?? []);
   expect(entries).toHaveLength(2);
   expect(new Set(libraries)).toEqual(new Set(["commander", "picocolors"]));
 });

@@ -10,7 +10,7 @@ const nulls = (names) => Object.fromEntries(names.split(" ").map((name) => [name
 
 export const aRun = (fields = {}) => ({
   ...nulls("scheduledFor identity finalReason resultOutcome statusMessage progress completionHook retryBlockHook"),
-  ...nulls("lifecycleStatus command workspacePath pid error blockId blockGeneration finalizingAt"),
+  ...nulls("lifecycleStatus command workspacePath pid error blockId blockGeneration finalizingAt question approvedAt"),
   id: RUN_ID,
   workflowId: "coder",
   workflowName: "Coder",
@@ -225,6 +225,7 @@ export function fakePorts() {
     workflow: async () => ({ ...workflow, diagnosis: null, filter: null, hooks: { on_success: [action.config] } }),
     overrideWorkflow: async () => workflow,
     dryRun: async () => dryRun(),
+    why: async (itemKey) => ({ itemKey, item: null, error: "gone", workflows: dryRun().candidates, history: [] }),
     parameterOptions: async () => ({ options: [], fetchedAt: AT, cached: false, allowCustom: false }),
     start: async () => state.runs[0],
     cancel: async () => state.runs[0],

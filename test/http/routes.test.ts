@@ -5,19 +5,21 @@ import { Refusal, SourceError } from "../../src/domain/errors.ts";
 import { anEvent, aRun, RUN_ID, startApi } from "./fakes.ts";
 
 const IDS = { runs: RUN_ID, workflows: "coder", views: "board" };
-const jsonRoutes = ROUTES.filter((route) => route.reply in Replies);
+const SCHEMAS = { ...Replies };
+const jsonRoutes = ROUTES.filter((route) => route.reply in SCHEMAS);
 
 test.each(jsonRoutes)("$method $path gives its $reply, holds no secret and refuses unknown keys", async (route) => {
   const api = await startApi();
   const path = route.path.replace(/(\w+)\/:\w+/g, (_, kind) => `${kind}/${IDS[kind] ?? 1}`);
   const body = route.body === "SchedulerOverride" ? { maxConcurrent: 2 } : undefined;
 
-  const reply = await api.call(route.method, path, { body });
+  const query = route.query === "WhyQuery" ? "item=7" : "";
+  const reply = await api.call(route.method, `${path}?${query}`, { body });
   expect(reply.status).toBe(typeof route.status === "number" ? route.status : 200);
-  Replies[route.reply].assert(reply.json);
+  SCHEMAS[route.reply].assert(reply.json);
   expect(reply.text).not.toContain("hunter2");
 
-  expect((await api.call(route.method, `${path}?__proto__=1`, { body })).code).toBe("invalid_request");
+  expect((await api.call(route.method, `${path}?${query}&__proto__=1`, { body })).code).toBe("invalid_request");
   if (route.method === "GET") return;
   expect((await api.call(route.method, path, { body: { ...body, constructor: 1 } })).code).toBe("invalid_request");
 });
@@ -52,6 +54,7 @@ test("run filters reach the history as typed values, with times in UTC", async (
 });
 
 test.each([
+  ["/why", "item", "missing"],
   ["/runs?limit=501", "limit", "at most 500"],
   ["/runs?limit=ten", "limit", "integer"],
   ["/runs?limit=1&limit=2", "limit", "twice"],

@@ -41,7 +41,7 @@ function validate(name: RequestName, input: object): unknown {
 }
 
 export function readQuery(event: H3Event, name: RequestName): unknown {
-  if (event.url.search === "") return {};
+  if (event.url.search === "") return validate(name, {});
   const query = new Map<string, string>();
   for (const [key, value] of event.url.searchParams) {
     if (query.has(key)) throw invalidRequest([{ path: key, message: "is given twice" }]);
