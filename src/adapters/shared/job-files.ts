@@ -3,6 +3,7 @@ import { fstatSync } from "node:fs";
 import { join } from "node:path";
 import { messageOf } from "../../domain/errors.ts";
 import type { IssuedSecret } from "../../domain/ports/credentials.ts";
+import { parseJson } from "../../domain/worker/json-text.ts";
 import { type JsonDocument, MAX_RESULT_BYTES, parseResultText } from "../../domain/worker/result-file.ts";
 import { CHECKPOINT } from "./checkpoint.ts";
 import { FILES } from "./data-layout.ts";
@@ -16,6 +17,14 @@ export function writeTokenFile(jobDir: string, { name, value }: IssuedSecret): s
   files.makePrivateDir(join(jobDir, FILES.tokens));
   files.replaceFile(path, value);
   return path;
+}
+
+export function loadContext(jobDir: string): JsonDocument {
+  const text = files.readIfPresent(join(jobDir, FILES.context));
+  if (text === undefined) return NO_DOCUMENT;
+  const parsed = parseJson(text);
+  if ("value" in parsed) return { content: parsed.value, error: null };
+  return { content: null, error: `the context file ${parsed.problem()}` };
 }
 
 /** The result file, not yet redacted; once that is scrubbed, its redacted copy. */

@@ -22,8 +22,8 @@ export interface RawOutput<Place> {
   start: Place;
   /** The next bytes, as a byte string of at most 64 KiB; `null` if there are none yet. */
   read(stream: Stream, from: Place): { bytes: string; next: Place } | null;
-  /** What lies between the two places will not be read again. */
-  discard(stream: Stream, from: Place, to: Place): void;
+  /** What lies before this place will not be read again. */
+  discard(stream: Stream, before: Place): void;
 }
 
 export interface PumpSetup<Place> {
@@ -152,7 +152,7 @@ export class OutputPump<Place> {
     state.budget = admitted.budget;
     state.capped ||= reachesCap;
     state.writeFailed ||= failure !== null;
-    this.checkpoint(stream, before.place);
+    this.checkpoint(stream);
     if (added.length > 0) setup.observer.output(stream, added.toString());
     if (firstFailure) await this.store([diagnostic("log_write_error", offset, { message: firstFailure })]);
 
@@ -203,14 +203,14 @@ export class OutputPump<Place> {
     }
   }
 
-  private checkpoint(stream: Stream, from: Place): void {
+  private checkpoint(stream: Stream): void {
     try {
       saveCheckpoint(this.setup.jobDir, this.state);
     } catch {
       // The disk is full or the folder is gone. The raw output stays, so the last good checkpoint still holds.
       return;
     }
-    this.setup.raw.discard(stream, from, this.state[stream].place);
+    this.setup.raw.discard(stream, this.state[stream].place);
   }
 }
 

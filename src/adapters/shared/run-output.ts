@@ -3,12 +3,10 @@ import { readdir } from "node:fs/promises";
 import { join } from "node:path";
 import type { Stream } from "../../domain/ports/executor.ts";
 import type { RunOutput } from "../../domain/ports/run-files.ts";
-import { parseJson } from "../../domain/worker/json-text.ts";
 import { wholeCharacters } from "../../domain/worker/redaction.ts";
-import type { JsonDocument } from "../../domain/worker/result-file.ts";
 import { type DataLayout, FILES, logFile, truncationMark, workerOf } from "./data-layout.ts";
-import { loadResult, NO_DOCUMENT } from "./job-files.ts";
-import { readAt, readIfPresent, statOf, unlessMissing, withFile } from "./local-files.ts";
+import { loadContext, loadResult } from "./job-files.ts";
+import { readAt, statOf, unlessMissing, withFile } from "./local-files.ts";
 import type { RunSecrets } from "./run-secrets.ts";
 
 const MAX_CHARACTER_BYTES = 4;
@@ -55,8 +53,7 @@ export function createRunOutput(layout: DataLayout, secrets: RunSecrets): RunOut
     listKept: (runId) => listFiles(layout.runFile(runId, FILES.kept), ""),
 
     async openKept(runId, path) {
-      if (path.includes("\0") || path.split("/").some((part) => /^\.{0,2}$/.test(part) || part.length > 255))
-        return null;
+      if (path.includes("\0") || path.split("/").some((part) => /^\.{0,2}$/.test(part))) return null;
       const file = join(layout.runFile(runId, FILES.kept), path);
       const stat = statOf(file);
       if (!stat?.isFile()) return null;
@@ -76,14 +73,6 @@ function onCharacters(bytes: string, limit: number, midFile: boolean): [start: n
   if (limit === 0 || start === bytes.length) return [start, start];
   const end = limit >= bytes.length ? bytes.length : wholeCharacters(bytes.slice(0, limit));
   return [start, end > start ? end : afterContinuation(start + 1)];
-}
-
-function loadContext(jobDir: string): JsonDocument {
-  const text = readIfPresent(join(jobDir, FILES.context));
-  if (text === undefined) return NO_DOCUMENT;
-  const parsed = parseJson(text);
-  if ("value" in parsed) return { content: parsed.value, error: null };
-  return { content: null, error: `the context file ${parsed.problem()}` };
 }
 
 async function listFiles(root: string, dir: string): Promise<{ path: string; size: number }[]> {

@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import type { Redactor } from "../../domain/worker/redaction.ts";
 import { type DataLayout, FILES, workerOf } from "./data-layout.ts";
-import { loadResult } from "./job-files.ts";
-import { namesIn, readIfPresent, removeFile, removeTree, replaceFile } from "./local-files.ts";
+import { loadContext, loadResult } from "./job-files.ts";
+import { namesIn, removeFile, removeTree, replaceFile } from "./local-files.ts";
 import type { RunSecrets } from "./run-secrets.ts";
 
 /** Everything else goes, because a job may leave anything beside its result file, such as a half-written copy. */
@@ -34,8 +34,11 @@ async function scrubJob(dir: string, redactor: Redactor): Promise<string[]> {
     replaceFile(join(dir, FILES.redactedResult), JSON.stringify({ content: redactor.json(content), error }));
   }
   // An issue's text or a parameter may happen to hold a secret.
-  const context = redactor.isEmpty ? undefined : readIfPresent(join(dir, FILES.context));
-  if (context && redactor.text(context) !== context) replaceFile(join(dir, FILES.context), redactor.text(context));
+  if (!redactor.isEmpty) {
+    const { content } = loadContext(dir);
+    const redacted = JSON.stringify(redactor.json(content));
+    if (redacted !== JSON.stringify(content)) replaceFile(join(dir, FILES.context), redacted);
+  }
   for (const name of names) if (!STAYS.has(name)) await removeTree(join(dir, name));
   return names;
 }

@@ -54,6 +54,7 @@ export async function decideClaim(wrapper: WrapperProcess, signal: AbortSignal):
 
 async function copyWhileRunning(wrapper: WrapperProcess, start: Start, pump: Pump, wakeups: Wakeups): Promise<void> {
   let lingerEndsAt: number | undefined;
+  let endingPollMs = 2;
   for (wakeups.reset(); wrapper.isRunning(start); wakeups.reset()) {
     const watching = wakeups.watchFolder();
     const { exit, stops, unlinked } = wrapper.claim.read();
@@ -66,7 +67,8 @@ async function copyWhileRunning(wrapper: WrapperProcess, start: Start, pump: Pum
     if (!caughtUp) continue;
 
     const isEnding = exit !== null || stops.includes("SIGKILL");
-    if (isEnding) await wakeups.pause(GATHER_MS);
+    // The wrapper's own exit changes no file.
+    if (isEnding) await wakeups.pause((endingPollMs = Math.min(2 * endingPollMs, POLL_MS.blind)));
     else {
       const quietMs = wrapper.isOurChild(start) ? POLL_MS.ownChild : POLL_MS.adopted;
       // The spread keeps jobs that were adopted together from all being checked in the same turn.

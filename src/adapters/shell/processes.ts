@@ -1,6 +1,7 @@
 import { execFile, execFileSync, spawnSync } from "node:child_process";
 import { readFileSync } from "node:fs";
-import { readdir, readFile } from "node:fs/promises";
+import { readdir } from "node:fs/promises";
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { promisify } from "node:util";
 import { codeOf } from "../shared/local-files.ts";
 
@@ -24,34 +25,48 @@ export interface ProcessTable {
   members(group: number): Promise<string[]>;
 }
 
-const isGone = (error: unknown) => codeOf(error) === "ENOENT" || codeOf(error) === "ESRCH";
+function readProc(pid: number, name: string): string | undefined {
+  try {
+    return readFileSync(`/proc/${pid}/${name}`, "utf8");
+  } catch (error) {
+    // Gone, or another user's and hidden.
+    if (["ENOENT", "ESRCH", "EPERM", "EACCES"].includes(codeOf(error) ?? "")) return undefined;
+    throw error;
+  }
+}
+
 /** The fields from the third on; the second is a name that may hold anything. */
-const statFields = (stat: string) => stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+function statOfLiving(pid: number): string[] | undefined {
+  const stat = readProc(pid, "stat");
+  const fields = stat?.slice(stat.lastIndexOf(")") + 2).split(" ");
+  return fields?.[0] === "Z" ? undefined : fields;
+}
+
 let bootId: string | undefined;
 
 export const procTable: ProcessTable = {
   readOwnStartTime: "field() { started=${20}; }; read -r line </proc/$$/stat; field ${line##*) }",
   isLinux: true,
   boot: () => (bootId ??= readFileSync("/proc/sys/kernel/random/boot_id", "utf8").trim()),
-  startTime(pid) {
-    try {
-      const fields = statFields(readFileSync(`/proc/${pid}/stat`, "utf8"));
-      return fields[0] === "Z" ? null : (fields[19] ?? null);
-    } catch (error) {
-      if (isGone(error)) return null;
-      throw error;
-    }
-  },
+  startTime: (pid) => statOfLiving(pid)?.[19] ?? null,
   async members(group) {
-    const read = (pid: string, name: string) => readFile(`/proc/${pid}/${name}`, "utf8").catch(() => "");
-    const found = [];
-    for (const pid of (await readdir("/proc")).filter((name) => /^\d+$/.test(name))) {
-      const [state, , pgid] = statFields(await read(pid, "stat"));
-      if (Number(pgid) === group && state !== "Z") found.push(await read(pid, "cmdline"));
-    }
-    return found;
+    const pids = (await (scan ??= scanGroups().finally(() => (scan = undefined)))).get(group) ?? [];
+    return pids.flatMap((pid) => readProc(pid, "cmdline") ?? []);
   },
 };
+
+/** Shared, because cancelling many jobs makes them all ask at once. */
+let scan: Promise<Map<number, number[]>> | undefined;
+
+async function scanGroups(): Promise<Map<number, number[]>> {
+  const groups = new Map<number, number[]>();
+  for (const [index, pid] of (await readdir("/proc")).map(Number).filter(Boolean).entries()) {
+    if (index % 200 === 199) await nextTurn();
+    const group = Number(statOfLiving(pid)?.[2]);
+    groups.set(group, (groups.get(group) ?? []).concat(pid));
+  }
+  return groups;
+}
 
 // The start time is printed in local time and language, which must not differ between daemons.
 const PS_OPTIONS = {

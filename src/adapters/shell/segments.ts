@@ -34,8 +34,11 @@ export function segmentsIn(jobDir: string): RawOutput<SegmentPlace> {
       // Its last bytes may have come between the two looks.
       return readFrom(stream, from) ?? { bytes: "", next: { segment: from.segment + 1, position: 0 } };
     },
-    discard(stream, from, to) {
-      if (to.segment > from.segment) removeFile(segmentFile(jobDir, stream, from.segment));
+    discard(stream, { segment }) {
+      // More than one is left if a checkpoint failed, or a daemon died before it got here.
+      let oldest = segment;
+      while (oldest > 0 && statOf(segmentFile(jobDir, stream, oldest - 1))) oldest -= 1;
+      for (; oldest < segment; oldest++) removeFile(segmentFile(jobDir, stream, oldest));
     },
   };
 }

@@ -11,13 +11,16 @@ const SIGNALS = "HUP INT QUIT TERM USR1 USR2 ALRM";
 
 /**
  * Runs a command with a pipe on each stream and reports its status on descriptor 4. What outlives the command gets
- * SIGTERM; once the pipes are empty the whole group gets SIGKILL, the shell included.
+ * SIGTERM; once the pipes are empty the whole group gets SIGKILL, the shell included. Within a pipeline bash
+ * makes no remark on a signal, so there a status above 128 is always taken for one.
  */
-const piped = (run: string, readStderr: string, readStdout: string) => `{ {
+const piped = (run: string, readStderr: string, readStdout: string) => `
+{ {
   ( trap - ${SIGNALS}
     ${run}
   ) >&3 2>&6 3>&- 6>&-
-  echo "exit $?" >&4
+  echo "\${BASH_VERSION:+perhaps a signal
+}exit $?" >&4
   kill -s TERM 0
 } 6>&1 2>&4 | ${readStderr}; } 3>&1 | ${readStdout}
 kill -s KILL 0`;
@@ -86,5 +89,5 @@ export function wrapJob(command: Command, jobDir: string, facts: string, readSta
 export function wrapScript(command: Command) {
   const { setEnvironment, argv, env } = handOver(command);
   const run = `${setEnvironment}; exec "$@" 4>&-`;
-  return { args: ["-c", `trap '' ${SIGNALS}; ${piped(run, "exec cat >&2", "exec cat")}`, "script", ...argv], env };
+  return { args: ["-c", `trap '' ${SIGNALS}${piped(run, "exec cat >&2", "exec cat")}`, "script", ...argv], env };
 }

@@ -1,4 +1,5 @@
 // Output is handled as byte strings (latin1: one character per byte), so that binary output passes unchanged.
+import { createSieve, type Sieve } from "./sieve.ts";
 
 export const REDACTED = "[REDACTED]";
 const MIN_SECRET_LENGTH = 4;
@@ -6,6 +7,8 @@ const MIN_SECRET_LENGTH = 4;
 const MIN_LINE_LENGTH = 8;
 /** A stream that ends this far into a secret was cut off while printing it. */
 const TELLING_PREFIX_LENGTH = 24;
+/** Most jobs print too little at a time to be worth building a sieve. */
+const SIEVE_FROM_BYTES = 4096;
 
 /** What a stream's redaction carries from one chunk to the next. */
 export interface Carry {
@@ -23,6 +26,7 @@ export const fromBytes = (bytes: string): string => Buffer.from(bytes, "latin1")
 export class Redactor {
   private readonly forms: string[];
   private readonly byteForms: string[];
+  private sieve: Sieve | undefined;
 
   constructor(secrets: Iterable<string>) {
     this.forms = [...new Set([...secrets].flatMap(formsOf))];
@@ -49,7 +53,9 @@ export class Redactor {
       (earliest, form) => Math.min(earliest, startOfUnfinished(form, input)),
       wholeCharacters(input),
     );
-    const { output, covered } = replaceBefore(cut, input, this.byteForms, carry.covered);
+    const forms =
+      input.length < SIEVE_FROM_BYTES ? this.byteForms : (this.sieve ??= createSieve(this.byteForms))(input);
+    const { output, covered } = replaceBefore(cut, input, forms, carry.covered);
     return { output, carry: { held: input.slice(cut), covered } };
   }
 
