@@ -1,7 +1,9 @@
 import type * as Api from "../domain/api/replies.ts";
-import type { Config, Workflow } from "../domain/config/types.ts";
+import type { Agent, Config, Workflow } from "../domain/config/types.ts";
 import { Refusal } from "../domain/errors.ts";
 import { type Override, overridesOf, type WorkflowSettings } from "../domain/overrides.ts";
+import type { AgentAdapter } from "../domain/ports/agent.ts";
+import type { Checkouts } from "../domain/ports/checkouts.ts";
 import type { Clock } from "../domain/ports/clock.ts";
 import type { ConfigFiles } from "../domain/ports/config.ts";
 import type { Credentials } from "../domain/ports/credentials.ts";
@@ -13,12 +15,14 @@ import type { RunFiles } from "../domain/ports/run-files.ts";
 import type { RunScript } from "../domain/ports/scripts.ts";
 import type { OpenSource, Quota } from "../domain/ports/source.ts";
 import type { Store } from "../domain/ports/store.ts";
+import type { CredentialPause, Restraint } from "../domain/restraints.ts";
 import { didYouMean } from "../domain/suggest.ts";
 import type { Address } from "./addresses.ts";
 import type { Feed } from "./books/feed.ts";
 import type { Ledger } from "./books/ledger.ts";
 import type { RunBook } from "./books/run-book.ts";
 import type { Shelf } from "./books/shelf.ts";
+import type { SpendBook } from "./books/spend-book.ts";
 import type { Host } from "./durable/host.ts";
 import type { Journal } from "./durable/journal.ts";
 import type { Lane } from "./planning/lane.ts";
@@ -34,6 +38,8 @@ export interface Ports {
   credentials: Credentials;
   quotas(): Quota[];
   executor: Executor;
+  agents: Record<Agent["name"], AgentAdapter>;
+  checkouts: Checkouts;
   runFiles: RunFiles;
   runScript: RunScript;
   deliver: Deliver;
@@ -51,14 +57,23 @@ export interface Core extends Ports {
   host: Host;
   runs: RunBook;
   ledger: Ledger;
+  spend: SpendBook;
   feed: Feed;
   notify(event: Config["notifications"]["on"][number], text: string, payload: Record<string, unknown>): void;
   shelves: Map<string, Shelf>;
   lanes: Map<string, Lane>;
 
   // Indexes over the actors' snapshots, which their bindings keep in step.
-  system: { gate: GateState; storageError: string | null; overrides: Override[]; configVersion: number };
-  /** The workflows that still have to catch up on a cron slot. */
+  system: {
+    gate: GateState;
+    storageError: string | null;
+    overrides: Override[];
+    pauses: CredentialPause[];
+    configVersion: number;
+  };
+  /** What holds each workflow back, by its id. */
+  restraints: Map<string, Restraint>;
+  /** The workflows that still have runs to start for a past cron slot. */
   owingWorkflows: Set<string>;
   /** The hook chains that wait for an outage to end, by actor id. */
   strandedChains: Map<string, { address: Address<"hook-chain">; sourceId: string | null; itemKey: string | null }>;
@@ -88,5 +103,5 @@ export function globalLimit({ system, config }: Core): number {
 }
 
 export function sourceIdsOf({ trigger }: Workflow): string[] {
-  return trigger.type === "source" ? trigger.sources : [];
+  return trigger.sources ?? [];
 }

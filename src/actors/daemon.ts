@@ -12,6 +12,7 @@ import { describeOverrides, override, reloadConfig } from "./commands/settings.t
 import { startByHand } from "./commands/start.ts";
 import { type Ports, workflowOf } from "./core.ts";
 import type { EventOf } from "./durable/binding.ts";
+import { currentAllowance } from "./planning/allowances.ts";
 import { dryRun } from "./reports/dry-run.ts";
 import { readiness, status } from "./reports/status.ts";
 import { why } from "./reports/why.ts";
@@ -115,5 +116,8 @@ export function createDaemon(ports: Ports, config: Config): { daemon: Daemon; li
 export function dryRunAlone(ports: Ports, config: Config, workflowId: string): Promise<Api.DryRun> {
   const { core } = createRuntime(ports, config);
   core.system.gate = "running";
-  return dryRun(core, workflowOf(core, workflowId));
+  const workflow = workflowOf(core, workflowId);
+  const { restraint } = currentAllowance(core, workflow);
+  if (restraint) core.restraints.set(workflowId, restraint);
+  return dryRun(core, workflow);
 }

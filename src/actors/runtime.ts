@@ -18,6 +18,7 @@ import { Feed } from "./books/feed.ts";
 import { Ledger } from "./books/ledger.ts";
 import { Outbox } from "./books/outbox.ts";
 import { RunBook } from "./books/run-book.ts";
+import { SpendBook } from "./books/spend-book.ts";
 import type { Core, Ports } from "./core.ts";
 import { Host } from "./durable/host.ts";
 import { type Committed, Journal, waiter } from "./durable/journal.ts";
@@ -115,10 +116,12 @@ function createCore(ports: Ports, config: Config, notify: Core["notify"]): Core 
     host: new Host(journal, clock, store),
     runs: new RunBook(store, journal, clock),
     ledger: new Ledger(),
+    spend: new SpendBook(store, clock.now()),
     feed: new Feed(),
     shelves: new Map(),
     lanes: new Map(),
-    system: { gate: "recovering", storageError: null, overrides: [], configVersion: 0 },
+    system: { gate: "recovering", storageError: null, overrides: [], pauses: [], configVersion: 0 },
+    restraints: new Map(),
     owingWorkflows: new Set(),
     strandedChains: new Map(),
     unconfirmedRuns: new Set(),

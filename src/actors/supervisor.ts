@@ -1,6 +1,7 @@
 // What becomes of an actor that threw, or whose snapshot cannot be read. No other actor is touched.
 import type { Ending } from "../domain/endings.ts";
 import type { RunRecord } from "../domain/records.ts";
+import { chartFactsOf } from "../machines/run-context.ts";
 import { type Address, runAt, SYSTEM, workerAt } from "./addresses.ts";
 import { changeAction, notifyOfFailure } from "./bindings/action-journal.ts";
 import { spawnRetryBlock } from "./bindings/retry-block.ts";
@@ -55,7 +56,9 @@ export function rebuildRun(core: Core, run: RunEntry, problem: string): void {
     runId: record.id,
     trigger: record.triggerType,
     hasItem: record.sourceItemKey !== null,
-    definedHooks: Object.keys(run.definition.workflow.hooks),
+    ...chartFactsOf(run.definition.workflow),
+    ...(record.step && { step: record.step }),
+    costUsd: record.usage.costUsd,
     began: record.status !== "reserved",
     cancelReason: record.status === "cancelling" ? "cancelled before its state was lost" : null,
     ending: endingOnRecord(record),

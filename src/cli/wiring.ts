@@ -4,9 +4,11 @@ import { existsSync } from "node:fs";
 import manifest from "../../package.json" with { type: "json" };
 import type { Ports } from "../actors/core.ts";
 import { createDaemon, dryRunAlone } from "../actors/daemon.ts";
+import { agents } from "../adapters/agents/agents.ts";
 import { systemClock } from "../adapters/clock/system-clock.ts";
 import { configFiles } from "../adapters/config/config-files.ts";
 import { createFilesSources } from "../adapters/files/files-source.ts";
+import { createCheckouts } from "../adapters/git/checkouts.ts";
 import { createGithub } from "../adapters/github/github.ts";
 import { serveApi } from "../adapters/http/server.ts";
 import { createWebhookDelivery } from "../adapters/notify/webhook.ts";
@@ -90,6 +92,8 @@ function openPorts({ configDir, dataDir }: Dirs, database: string, logger: Logge
     clock,
     logger,
     dataDir,
+    agents,
+    checkouts: createCheckouts({ dataDir, env, logger }),
     store: openStore(database),
     history: openHistory(database),
     configFiles: configFiles(configDir, dataDir),

@@ -18,3 +18,8 @@ export function endsWithMarker(body: string, marker: string): boolean {
   const trimmed = body.trimEnd();
   return trimmed.slice(trimmed.lastIndexOf("\n") + 1) === marker;
 }
+
+/** Marks the one comment that a workflow keeps up to date under `key`. */
+export function keyMarker(workflowId: string, key: string): string {
+  return `<!-- adispatchd-key:${workflowId}:${key} -->`;
+}

@@ -16,7 +16,15 @@ export interface Firing {
   runId?: string;
 }
 
-const SERIES: FiringDecision[] = ["skipped_disabled", "skipped_paused", "skipped_not_ready", "skipped_draining"];
+const SERIES: FiringDecision[] = [
+  "skipped_disabled",
+  "skipped_paused",
+  "skipped_not_ready",
+  "skipped_draining",
+  "skipped_budget",
+  "skipped_usage_limit",
+  "skipped_outside_hours",
+];
 
 /** Only the first slot of such a series is recorded, or a paused `* * * * *` would flood the history. */
 export function startsSeries(decision: FiringDecision): boolean {

@@ -1,5 +1,7 @@
+import type { AgentTrouble } from "./ports/agent.ts";
 import type { Exit } from "./ports/executor.ts";
 import type { BusinessResult, FinalStatus } from "./records.ts";
+import { dollars } from "./usage.ts";
 
 export interface Ending {
   status: FinalStatus;
@@ -13,6 +15,12 @@ export interface Ending {
   signal?: string;
   /** Epoch ms at which the worker ended, if one ran. */
   endedAt?: number;
+  /** What the worker said that it ran into. */
+  trouble?: AgentTrouble;
+  /** It passed its budget: its work is kept, and its item is blocked. */
+  overBudget?: boolean;
+  /** The work was done, but `execute.verify` turned it down. */
+  unverified?: boolean;
 }
 
 /** Why the daemon stopped a job, and when it decided to. */
@@ -25,7 +33,16 @@ export interface StopCause {
 export type Verdict =
   | { kind: "absent" }
   | { kind: "valid"; result: BusinessResult; outcome: string | null }
-  | { kind: "invalid"; problem: string };
+  | { kind: "invalid"; problem: string }
+  | { kind: "trouble"; trouble: AgentTrouble };
+
+const TROUBLES = {
+  usage_limit: "usage limit reached",
+  login: "login rejected",
+  budget: "budget exceeded",
+  no_conversation: "conversation not found",
+  failed: "agent failed",
+};
 
 // End times come from file times, which can trail the clock by a few ticks.
 const FILE_TIME_SLACK_MS = 250;
@@ -58,6 +75,10 @@ export function endingOf(exit: Exit, cause: StopCause | null, verdict: Verdict):
     case "signalled":
       return crashed(`terminated by signal ${exit.signal}`);
     case "exited":
+      if (verdict.kind === "trouble") {
+        const { trouble } = verdict;
+        return { ...crashed(`${TROUBLES[trouble.kind]}: ${trouble.message}`, trouble.kind === "failed"), trouble };
+      }
       if (exit.code !== 0) return crashed(`exit code ${exit.code}`);
       if (verdict.kind === "invalid") return crashed(`protocol error: ${verdict.problem}`);
       return {
@@ -81,6 +102,30 @@ export function notStarted(problem: string, counted: boolean): Ending {
 
 export function cancelled(reason: string): Ending {
   return { status: "cancelled", reason, counted: false };
+}
+
+/** The step ran to its own end and said no, as opposed to being stopped or lost. */
+export function exitedWithError({ status, exitCode, signal }: Ending): boolean {
+  return status === "crashed" && (exitCode !== undefined || signal !== undefined);
+}
+
+export function setupFailed(step: Ending): Ending {
+  return { ...step, status: "start_error", reason: `setup failed: ${step.reason}` };
+}
+
+export function verifyFailed({ reason, endedAt }: Ending, work: Ending | null): Ending {
+  const facts = { exitCode: work?.exitCode, endedAt, unverified: true };
+  return {
+    status: "completed",
+    businessResult: "failure",
+    reason: `verify failed: ${reason}`,
+    counted: false,
+    ...facts,
+  };
+}
+
+export function overBudgetReason(spentUsd: number | null, budgetUsd: number | null): string {
+  return `budget exceeded: spent ${spentUsd === null ? "all" : dollars(spentUsd)} of ${dollars(budgetUsd ?? 0)} per run`;
 }
 
 const TECHNICAL_HOOKS = {

@@ -1,11 +1,24 @@
 // What the daemon stores beside the snapshots. Times are ISO strings.
 import type { Action, Identity, NotificationEvent, SourceConfig, Workflow, WorkspaceSettings } from "./config/types.ts";
+import type { ActivityCursor, Listening } from "./follow-ups.ts";
 import type { Item, Scalar } from "./item.ts";
+import type { Checkout } from "./ports/checkouts.ts";
+import type { Activity, PullRequestRef } from "./ports/forge.ts";
+import type { Step } from "./steps.ts";
+import type { Usage } from "./usage.ts";
+import type { WorkLog } from "./work-log.ts";
 
 export type FinalStatus = "completed" | "crashed" | "start_error" | "timed_out" | "cancelled";
-export type ActiveStatus = "reserved" | "starting" | "running" | "cancelling" | "finalizing" | "recovery_pending";
+export type ActiveStatus =
+  | "reserved"
+  | "starting"
+  | "running"
+  | "waiting"
+  | "cancelling"
+  | "finalizing"
+  | "recovery_pending";
 export type RunStatus = ActiveStatus | FinalStatus;
-export type TriggerType = "source" | "schedule" | "manual" | "unblock";
+export type TriggerType = "source" | "schedule" | "manual" | "unblock" | "follow_up";
 export type BusinessResult = "success" | "failure";
 
 export interface RunRecord {
@@ -40,6 +53,15 @@ export interface RunRecord {
   command: { command: string; args: string[] } | null;
   workspacePath: string | null;
   pid: number | null;
+  /** The job that it is at, or was at last. */
+  step: Step | null;
+  /** The time that its earlier jobs took, which counts against `max_duration`. */
+  workedMs: number;
+  usage: Usage;
+  /** The one that it opened or updated, or else the one of the run that it continues. */
+  pullRequest: (PullRequestRef & { status: "opened" | "updated" | "unchanged" }) | null;
+  /** The run that this follow-up continues. */
+  continues: string | null;
   /** When it read an item whose text was trusted or approved. Labels that its hooks add pass the approval on. */
   approvedAt: string | null;
   error: string | null;
@@ -92,6 +114,12 @@ export interface RunDocuments {
   item: Item;
   result: WorkerResult;
   kept: KeptReport;
+  checkout: Checkout;
+  work: WorkLog;
+  /** The end of the last failed verify step's output. */
+  failedCheck: string;
+  /** What was said on the item when the run read it: its trusted comments, and what called for this follow-up. */
+  activity: { comments: string; followUp: Activity[]; cursor: ActivityCursor };
   /** Snapshots that could not be restored, by actor id, kept for a person to look at. */
   unreadable: Record<string, string>;
 }
@@ -112,6 +140,7 @@ export interface ActionEffect {
   projectFields?: Record<string, string | number | null>;
   fields?: Record<string, unknown>;
   unchanged?: boolean;
+  pullRequest?: PullRequestRef & { created: boolean; headSha: string };
   comment?: { id: string; url: string; reconciled?: boolean };
   exitCode?: number | null;
   signal?: string | null;
@@ -177,7 +206,8 @@ export type FiringDecision =
   | "started"
   | "start_failed"
   | `skipped_${"missed" | "limit" | "condition" | "condition_unknown" | "blocked" | "lock"}`
-  | `skipped_${"disabled" | "paused" | "not_ready" | "draining"}`;
+  | `skipped_${"disabled" | "paused" | "not_ready" | "draining"}`
+  | `skipped_${"budget" | "usage_limit" | "outside_hours"}`;
 
 export interface FiringRecord {
   workflowId: string;
@@ -215,6 +245,15 @@ export interface Standing {
   backoffUntil: number | null;
   /** The run after which the item must stop matching before it starts again, and the item as that run read it. */
   handled: { runId: string; updatedAt: string | null; headSha: string | null } | null;
+  listening: Listening | null;
+}
+
+/** What one report added to a run's usage. It outlives the run, so that retention does not change a day's total. */
+export interface SpendRecord extends Usage {
+  at: string;
+  runId: string;
+  workflowId: string;
+  itemKey: string | null;
 }
 
 /** A change of the planner's decision on an item. */

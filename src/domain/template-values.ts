@@ -8,11 +8,17 @@ export type TemplateValues = Record<string, string | null | undefined>;
 /** The item fields that placeholders offer, beyond those that every read gives. */
 const PLACEHOLDER_FIELDS = ["work_branch", "work_pr", "is_draft", "checks", "head_sha", "base_ref"];
 
+/** What a run works on. A scheduled or manual run may have a source and no item. */
+export interface Subject {
+  source: SourceConfig;
+  item?: Item | undefined;
+}
+
 export interface TemplateScope {
   workflow: Workflow;
   baseDir: string;
   now: number;
-  subject?: { source: SourceConfig; item: Item } | undefined;
+  subject?: Subject | undefined;
   run?: RunRecord;
   block?: BlockRecord | undefined;
 }
@@ -23,7 +29,8 @@ export function templateValues({ workflow, baseDir, now, subject, run, block }: 
     "workflow.name": workflow.name,
     "workspace.base_dir": baseDir,
     timestamp: iso(now).replace(/[-:]|\.\d+/g, ""),
-    ...(subject && itemValues(subject.source, subject.item)),
+    ...(subject && sourceValues(subject.source)),
+    ...(subject?.item && itemValues(subject.item)),
     ...(run && runValues(run)),
     ...(block && prefixed("block.", blockFacts(block))),
   };
@@ -52,12 +59,17 @@ export function fieldsInTemplates(templates: string[]): string[] {
 
 export function templatesOfAction(action: Action): string[] {
   if (action.type === "source.update") return [];
-  return action.type === "source.comment" ? [action.message] : templatesOfProgram(action);
+  if (action.type === "source.pull_request") return [action.title, action.body];
+  return action.type === "shell" ? templatesOfProgram(action) : [action.message];
 }
 
 export function templatesOfWorkflow({ execute, hooks }: Workflow): string[] {
   const ofHooks = Object.values(hooks).flat().flatMap(templatesOfAction);
-  return [execute.workingDirectory, ...templatesOfProgram(execute), ...ofHooks];
+  const { agent, checkout, setup, verify } = execute;
+  const optional = [agent?.prompt, checkout?.ref, checkout?.branch, setup?.args, verify?.args].flatMap(
+    (each) => each ?? [],
+  );
+  return [execute.workingDirectory, ...templatesOfProgram(execute), ...optional, ...ofHooks];
 }
 
 /** Names the first of `fields` that the item lacks, with the reason. */
@@ -70,19 +82,31 @@ function templatesOfProgram({ args, env }: Program): string[] {
   return [...args, ...Object.values(env)];
 }
 
-function itemValues(source: SourceConfig, item: Item): TemplateValues {
+function sourceValues(source: SourceConfig): TemplateValues {
   return {
     "source.id": source.id,
     "source.type": source.type,
     "source.repository": source.type === "files" ? source.path : repositoryOf(source),
     ...prefixed("source.vars.", source.vars),
+  };
+}
+
+function itemValues(item: Item): TemplateValues {
+  return {
     ...prefixed(
       "item.",
       Object.fromEntries(
         PLACEHOLDER_FIELDS.map((field) => [field, item.fields[field] === null ? "" : item.fields[field]]),
       ),
     ),
-    ...prefixed("item.", { id: item.id, number: item.id, key: item.key, url: item.url, title: item.title }),
+    ...prefixed("item.", {
+      id: item.id,
+      number: item.id,
+      key: item.key,
+      url: item.url,
+      title: item.title,
+      body: item.fields.body,
+    }),
   };
 }
 
@@ -97,6 +121,7 @@ function runValues(run: RunRecord): TemplateValues {
     "result.message": run.resultMessage,
     "result.outcome": run.resultOutcome,
     ...prefixed("parameters.", run.parameters),
+    ...prefixed("pull_request.", { status: "unchanged", ...run.pullRequest }),
   };
 }
 

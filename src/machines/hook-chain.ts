@@ -51,6 +51,7 @@ export const hookChainMachine = setup({
   actors: {
     timer,
     updateItem: effect<{ runId: string; actionId: number }>(),
+    deliverWork: effect<{ runId: string; actionId: number }>(),
     findComment: effect<{ runId: string; actionId: number }>(),
     postComment: effect<{ runId: string; actionId: number }>(),
     probeSource: effect<{ runId: string; actionId: number }>(),
@@ -59,6 +60,7 @@ export const hookChainMachine = setup({
     wasAborted: ({ context }) => context.aborted,
     hasStepsLeft: ({ context }) => context.steps.length > 0,
     isUpdate: ({ context }) => context.steps[0]?.type === "source.update",
+    isPullRequest: ({ context }) => context.steps[0]?.type === "source.pull_request",
     isScript: ({ context }) => context.steps[0]?.type === "shell",
     mayHaveCommented: ({ context }) => context.mayHaveCommented,
     hasSettled: ({ context, event }) => event.type === "comment.absent" && event.searchedAt >= context.settledAt,
@@ -124,14 +126,20 @@ export const hookChainMachine = setup({
             choosing: {
               always: [
                 { guard: "isUpdate", target: "updating" },
+                { guard: "isPullRequest", target: "delivering" },
                 { guard: "isScript", target: "scripting" },
                 { guard: "mayHaveCommented", target: "searching" },
                 { target: "commenting" },
               ],
             },
             updating: { invoke: { src: "updateItem", input: ofStep } },
+            delivering: {
+              description: "Commits, pushes, and opens or updates the pull request.",
+              invoke: { src: "deliverWork", input: ofStep },
+            },
             scripting: { entry: "runScript" },
             commenting: {
+              description: "A comment or a review, neither of which may be sent twice.",
               entry: assign({ mayHaveCommented: true }),
               invoke: { src: "postComment", input: ofStep },
               on: { restored: { target: "searching", actions: "startSettling" } },

@@ -2,6 +2,7 @@ import { and, assign, not, setup } from "xstate";
 import { backoffMs } from "../domain/backoff.ts";
 import type { Workflow } from "../domain/config/types.ts";
 import type { Ending } from "../domain/endings.ts";
+import type { Listening } from "../domain/follow-ups.ts";
 import type { FinalStatus, Standing } from "../domain/records.ts";
 import { order, type Stamped, timer } from "./parts.ts";
 
@@ -19,9 +20,12 @@ export interface RetryBlockContext extends Omit<Standing, "itemKey"> {
   blocked: boolean;
 }
 
+export type BlockCause = "failures" | "runs" | "budget";
+
 export type RetryBlockEvent =
   | { type: "start.proposed"; maxRuns: number }
-  | { type: "run.began"; runId: string; counts: boolean; handled: Standing["handled"] }
+  | { type: "run.began"; runId: string; counts: boolean; handled: Standing["handled"]; isFollowUp: boolean }
+  | { type: "follow_up.called"; max: number }
   | {
       type: "run.ended";
       runId: string;
@@ -29,8 +33,10 @@ export type RetryBlockEvent =
       maxFailures: number;
       repeat: Workflow["repeat"];
       pollingIntervalMs: number;
+      /** From where to listen for follow-ups, if the workflow has them. */
+      heard: Omit<Listening, "count" | "exhausted"> | null;
     }
-  | { type: "item.unmatched" | "backoff.over" | "block.cleared" };
+  | { type: "item.unmatched" | "item.closed" | "backoff.over" | "block.cleared" };
 
 function recentAt(context: RetryBlockContext, now: number): RetryBlockContext["recentRuns"] {
   return context.recentRuns.filter((run) => run.at > now - RUN_WINDOW_MS);
@@ -46,7 +52,7 @@ function tally(context: RetryBlockContext, runId: string, ending: Ending): Parti
 
 export const retryBlockMachine = setup({
   types: {} as {
-    input: Pick<RetryBlockContext, "workflowId" | "itemKey" | "handled" | "blocked">;
+    input: Pick<RetryBlockContext, "workflowId" | "itemKey" | "handled" | "listening" | "blocked">;
     context: RetryBlockContext;
     events: Stamped<RetryBlockEvent>;
   },
@@ -56,6 +62,7 @@ export const retryBlockMachine = setup({
     hasFailures: ({ context }) => context.failures > 0,
     failedTooOften: ({ context, event }) =>
       event.type === "run.ended" && event.ending.counted && context.failures + 1 >= event.maxFailures,
+    passedBudget: ({ event }) => event.type === "run.ended" && !!event.ending.overBudget,
     ranTooOften: ({ context, event }) =>
       event.type === "start.proposed" && recentAt(context, event.at).length >= event.maxRuns,
     hasItem: ({ context }) => context.itemKey !== null,
@@ -63,6 +70,11 @@ export const retryBlockMachine = setup({
       event.type === "run.ended" && event.ending.status === "completed" && event.repeat !== "always",
     wasHandled: ({ context }) => context.handled !== null,
     mustStopMatching: ({ event }) => event.type === "run.began" && event.handled !== null,
+    wasListening: ({ context }) => context.listening !== null,
+    awaitsFollowUps: ({ event }) => event.type === "run.ended" && event.heard !== null,
+    isFollowUp: ({ event }) => event.type === "run.began" && event.isFollowUp,
+    hadAllFollowUps: ({ context, event }) =>
+      event.type === "follow_up.called" && (context.listening?.count ?? 0) >= event.max,
     handledTheItem: ({ event }) =>
       event.type === "run.ended" && (event.ending.status === "completed" || event.ending.status === "cancelled"),
   },
@@ -83,7 +95,16 @@ export const retryBlockMachine = setup({
     }),
     forgetAll: assign({ failures: 0, failedRunIds: [], recentRuns: [], blocked: false }),
     noteHandled: assign({ handled: ({ event }) => (event.type === "run.began" ? event.handled : null) }),
-    raiseBlock: order<{ cause: "failures" | "runs" }>(),
+    listen: assign(({ context, event }) =>
+      event.type === "run.ended" && event.heard
+        ? { listening: { ...event.heard, count: context.listening?.count ?? 0, exhausted: false } }
+        : {},
+    ),
+    countFollowUps: assign(({ context: { listening } }, change: { reset: boolean }) => ({
+      listening: listening && { ...listening, count: change.reset ? 0 : listening.count + 1, exhausted: false },
+    })),
+    raiseBlock: order<{ cause: BlockCause }>(),
+    reportFollowUpLimit: order(),
   },
 }).createMachine({
   id: "retry-block",
@@ -98,6 +119,11 @@ export const retryBlockMachine = setup({
           initial: "cleared",
           on: {
             "run.ended": [
+              {
+                guard: "passedBudget",
+                target: "blocked",
+                actions: ["tallyEnding", { type: "raiseBlock", params: { cause: "budget" } }],
+              },
               {
                 guard: "failedTooOften",
                 target: "blocked",
@@ -159,6 +185,35 @@ export const retryBlockMachine = setup({
         resting: {
           description: "Already handled: it must stop matching before it starts again.",
           on: { "item.unmatched": { target: "armed", actions: "noteHandled" } },
+        },
+      },
+    },
+
+    followUps: {
+      initial: "off",
+      on: {
+        // A run that failed has not dealt with what it was told, so that stays unheard.
+        "run.ended": { guard: and(["awaitsFollowUps", "handledTheItem"]), target: ".listening", actions: "listen" },
+        "item.closed": { target: ".off", actions: assign({ listening: null }) },
+      },
+      states: {
+        off: { always: { guard: "wasListening", target: "listening" } },
+        listening: {
+          description: "A reply, a review or a failed check starts another run. Waiting holds no slot.",
+          on: {
+            "run.began": [
+              { guard: "isFollowUp", actions: { type: "countFollowUps", params: { reset: false } } },
+              { actions: { type: "countFollowUps", params: { reset: true } } },
+            ],
+            "follow_up.called": { guard: "hadAllFollowUps", target: "exhausted" },
+          },
+        },
+        exhausted: {
+          entry: [
+            assign({ listening: ({ context: { listening } }) => listening && { ...listening, exhausted: true } }),
+            "reportFollowUpLimit",
+          ],
+          on: { "run.began": { target: "listening", actions: { type: "countFollowUps", params: { reset: true } } } },
         },
       },
     },

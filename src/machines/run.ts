@@ -1,54 +1,43 @@
-import { assign, not, setup } from "xstate";
-import { cancelled, closingHookOf, type Ending } from "../domain/endings.ts";
-import type { RunStatus, TriggerType } from "../domain/records.ts";
+import { and, assign, not, setup } from "xstate";
+import {
+  cancelled,
+  type Ending,
+  exitedWithError,
+  overBudgetReason,
+  setupFailed,
+  verifyFailed,
+} from "../domain/endings.ts";
+import type { AgentTrouble } from "../domain/ports/agent.ts";
+import type { RunStatus } from "../domain/records.ts";
 import { effect, order, type Stamped } from "./parts.ts";
+import {
+  closingHookFor,
+  endingAfterCancel,
+  overBudget,
+  type RunContext,
+  type RunEvent,
+  type RunInput,
+  UNBLOCKED,
+  WRITTEN_OFF,
+} from "./run-context.ts";
 
-export interface RunContext {
-  runId: string;
-  trigger: TriggerType;
-  hasItem: boolean;
-  definedHooks: string[];
-  /** It reached `starting`, so it owes its item a closing hook. */
-  began: boolean;
-  cancelReason: string | null;
-  ending: Ending | null;
-  closingHook: string | null;
-  raisedBlock: boolean;
-  /** Why it needs a person. */
-  problem: string | null;
-}
-
-export type RunEvent =
-  | { type: "item.confirmed" }
-  | { type: "item.withdrawn"; reason: string }
-  | { type: "item.unreadable"; problem: string; outage: boolean }
-  | { type: "hook.finished"; hook: string; failure: { action: string; outage: boolean } | null }
-  | { type: "worker.launched" }
-  | { type: "worker.gone"; ending: Ending }
-  | { type: "cancel.requested"; reason: string }
-  | { type: "ending.counted"; raisedBlock: boolean }
-  | { type: "files.tidied" }
-  | { type: "supervision.lost"; problem: string }
-  | { type: "recovery.retried"; assumeGone: boolean };
-
-const UNBLOCKED: Ending = { status: "completed", reason: "retry block cleared", counted: false };
-const WRITTEN_OFF: Ending = { status: "crashed", reason: "worker was declared gone by an operator", counted: false };
-
-function closingHookFor(context: RunContext, ending: Ending): string | null {
-  if (context.trigger === "unblock") return "on_retry_unblock";
-  return context.began ? closingHookOf(ending, context.definedHooks) : null;
-}
+/** A worker that reports a limit again and again is given up on. */
+const MOST_WAITS = 50;
 
 const report = (status: RunStatus) => ({ type: "reportStatus", params: { status } }) as const;
 
+const ranInto = (...kinds: AgentTrouble["kind"][]) => ({ type: "ranInto", params: { kinds } }) as const;
+const ofRun = ({ context }: { context: RunContext }) => ({ runId: context.runId });
+
 export const runMachine = setup({
   types: {} as {
-    input: Pick<RunContext, "runId" | "trigger" | "hasItem" | "definedHooks"> & Partial<RunContext>;
+    input: RunInput;
     context: RunContext;
     events: Stamped<RunEvent>;
   },
   actors: {
     rereadItem: effect<{ runId: string }>(),
+    checkOut: effect<{ runId: string }>(),
     watchForWithdrawal: effect<{ runId: string }>(),
     tidyFiles: effect<{ runId: string }>(),
   },
@@ -61,6 +50,18 @@ export const runMachine = setup({
     wasCancelled: ({ context }) => context.cancelReason !== null,
     raisedBlock: ({ context }) => context.raisedBlock,
     hookSucceeded: ({ event }) => event.type === "hook.finished" && event.failure === null,
+    hasCheckout: ({ context }) => context.hasCheckout,
+    isAtSetup: ({ context }) => context.step.kind === "setup",
+    isAtVerify: ({ context }) => context.step.kind === "verify",
+    stepSucceeded: ({ event }) => event.type === "worker.gone" && event.ending.businessResult === "success",
+    stepFailed: ({ event }) => event.type === "worker.gone" && exitedWithError(event.ending),
+    hasVerify: ({ context }) => context.verifyAttempts > 0,
+    hasAttemptsLeft: ({ context }) => context.failedChecks + 1 < context.verifyAttempts,
+    mayWait: ({ context }) => context.waits < MOST_WAITS,
+    ranInto: ({ event }, { kinds }: { kinds: AgentTrouble["kind"][] }) =>
+      event.type === "worker.gone" && kinds.some((kind) => kind === event.ending.trouble?.kind),
+    isPastBudget: ({ context, event }) =>
+      event.type === "usage.reported" && event.costUsd > (context.budgetUsd ?? Infinity),
     assumesGone: ({ event }) => event.type === "recovery.retried" && event.assumeGone,
     endedAs: ({ context }, { status }: { status: RunStatus }) => context.ending?.status === status,
   },
@@ -68,6 +69,22 @@ export const runMachine = setup({
     begin: assign({ began: true }),
     end: assign(({ context }, ending: Ending) => ({ ending, closingHook: closingHookFor(context, ending) })),
     noteCancel: assign({ cancelReason: ({ event }) => (event.type === "cancel.requested" ? event.reason : null) }),
+    noteCost: assign(({ event }) => (event.type === "usage.reported" ? { costUsd: event.costUsd } : {})),
+    noteOverBudget: assign(({ context }) => ({
+      isOverBudget: true,
+      cancelReason: overBudgetReason(context.costUsd, context.budgetUsd),
+    })),
+    noteWork: assign({ workEnding: ({ event }) => (event.type === "worker.gone" ? event.ending : null) }),
+    countFailedCheck: assign({ failedChecks: ({ context }) => context.failedChecks + 1 }),
+    countWait: assign({ waits: ({ context }) => context.waits + 1 }),
+    nextRound: assign({
+      step: ({ context, event }) => ({
+        kind: "work",
+        round: context.step.round + 1,
+        afterLimit: event.type === "slot.granted",
+      }),
+    }),
+    toVerify: assign({ step: ({ context }) => ({ kind: "verify", round: context.step.round }) }),
     noteBlock: assign({ raisedBlock: ({ event }) => event.type === "ending.counted" && event.raisedBlock }),
     noteProblem: assign({ problem: ({ event }) => ("problem" in event ? event.problem : null) }),
     reportStatus: order<{ status: RunStatus }>(),
@@ -76,6 +93,8 @@ export const runMachine = setup({
     reportRecovery: order(),
     takeItem: order(),
     countEnding: order(),
+    fixWorkspace: order(),
+    pauseCredential: order(),
     /** Each of the next four picks up where an earlier order left off, so recovery can give it again. */
     runHook: order<{ hook: string | null }>(),
     runWorker: order(),
@@ -86,6 +105,11 @@ export const runMachine = setup({
 }).createMachine({
   id: "run",
   context: ({ input }) => ({
+    failedChecks: 0,
+    waits: 0,
+    workEnding: null,
+    costUsd: null,
+    isOverBudget: false,
     began: false,
     cancelReason: null,
     ending: null,
@@ -107,7 +131,7 @@ export const runMachine = setup({
         { guard: "liftsBlock", target: "finalizing", actions: { type: "end", params: UNBLOCKED } },
         { guard: not("hasItem"), target: "starting", actions: "begin" },
       ],
-      invoke: { src: "rereadItem", input: ({ context }) => ({ runId: context.runId }) },
+      invoke: { src: "rereadItem", input: ofRun },
       on: {
         "item.confirmed": { target: "starting", actions: ["begin", "takeItem"] },
         "item.withdrawn": {
@@ -133,6 +157,7 @@ export const runMachine = setup({
           entry: { type: "runHook", params: { hook: "on_start" } },
           on: {
             "hook.finished": [
+              { guard: and(["hookSucceeded", "hasCheckout"]), target: "checkingOut" },
               { guard: "hookSucceeded", target: "launching" },
               {
                 target: "#run.finalizing",
@@ -149,10 +174,33 @@ export const runMachine = setup({
             "cancel.requested": { target: "#run.cancelling.abortingHook", actions: ["noteCancel", "reportCancel"] },
           },
         },
+        checkingOut: {
+          entry: "fixWorkspace",
+          invoke: { src: "checkOut", input: ofRun },
+          on: {
+            "checkout.made": "launching",
+            "checkout.failed": {
+              target: "#run.finalizing",
+              actions: {
+                type: "end",
+                params: ({ event }) => ({
+                  status: "start_error",
+                  reason: `checkout failed: ${event.problem}`,
+                  counted: !event.outage,
+                }),
+              },
+            },
+            "cancel.requested": { target: "#run.cancelling", actions: ["noteCancel", "reportCancel"] },
+          },
+        },
         launching: {
           entry: "runWorker",
           on: {
-            "worker.launched": "#run.running",
+            "worker.launched": [
+              { guard: "isAtSetup", target: "#run.running.settingUp" },
+              { guard: "isAtVerify", target: "#run.running.verifying" },
+              { target: "#run.running.working" },
+            ],
             "worker.gone": { target: "#run.finalizing", actions: { type: "end", params: ({ event }) => event.ending } },
             "cancel.requested": { target: "#run.cancelling.stoppingWorker", actions: ["noteCancel", "reportCancel"] },
           },
@@ -162,10 +210,105 @@ export const runMachine = setup({
 
     running: {
       entry: report("running"),
-      invoke: { src: "watchForWithdrawal", input: ({ context }) => ({ runId: context.runId }) },
+      invoke: { src: "watchForWithdrawal", input: ofRun },
+      initial: "working",
       on: {
         "worker.gone": { target: "finalizing", actions: { type: "end", params: ({ event }) => event.ending } },
         "cancel.requested": { target: "cancelling.stoppingWorker", actions: ["noteCancel", "reportCancel"] },
+        "usage.reported": [
+          {
+            guard: "isPastBudget",
+            target: "cancelling.stoppingWorker",
+            actions: ["noteCost", "noteOverBudget", "reportCancel"],
+          },
+          { actions: "noteCost" },
+        ],
+      },
+      states: {
+        settingUp: {
+          on: {
+            "worker.gone": [
+              { guard: "stepSucceeded", target: "working", actions: ["nextRound", "runWorker"] },
+              {
+                guard: "stepFailed",
+                target: "#run.finalizing",
+                actions: { type: "end", params: ({ event }) => setupFailed(event.ending) },
+              },
+            ],
+          },
+        },
+        working: {
+          on: {
+            "worker.gone": [
+              {
+                guard: and(["stepSucceeded", "hasVerify"]),
+                target: "verifying",
+                actions: ["noteWork", "toVerify", "runWorker"],
+              },
+              {
+                guard: and([ranInto("usage_limit", "login"), "mayWait"]),
+                target: "#run.waiting",
+                actions: ["noteWork", "pauseCredential", "countWait"],
+              },
+              {
+                guard: ranInto("no_conversation"),
+                target: "working",
+                reenter: true,
+                actions: ["nextRound", "runWorker"],
+              },
+              {
+                guard: ranInto("budget"),
+                target: "#run.finalizing",
+                actions: {
+                  type: "end",
+                  params: ({ context, event }) =>
+                    overBudget(overBudgetReason(context.costUsd, context.budgetUsd), event.ending),
+                },
+              },
+            ],
+          },
+        },
+        verifying: {
+          on: {
+            "worker.gone": [
+              {
+                guard: "stepSucceeded",
+                target: "#run.finalizing",
+                actions: {
+                  type: "end",
+                  params: ({ context, event }) => ({
+                    ...event.ending,
+                    ...context.workEnding,
+                    endedAt: event.ending.endedAt,
+                  }),
+                },
+              },
+              {
+                guard: and(["stepFailed", "hasAttemptsLeft"]),
+                target: "working",
+                actions: ["countFailedCheck", "nextRound", "runWorker"],
+              },
+              {
+                guard: "stepFailed",
+                target: "#run.finalizing",
+                actions: {
+                  type: "end",
+                  params: ({ context, event }) => verifyFailed(event.ending, context.workEnding),
+                },
+              },
+            ],
+          },
+        },
+      },
+    },
+
+    waiting: {
+      description: "Waits out a usage limit or a rejected login. Keeps its lock and its workspace, but no slot.",
+      entry: report("waiting"),
+      invoke: { src: "watchForWithdrawal", input: ofRun },
+      on: {
+        "slot.granted": { target: "running.working", actions: ["nextRound", "runWorker"] },
+        "cancel.requested": { target: "cancelling", actions: ["noteCancel", "reportCancel"] },
       },
     },
 
@@ -177,7 +320,14 @@ export const runMachine = setup({
         stoppingWorker: {
           entry: "stopWorker",
           on: {
-            "worker.gone": { target: "#run.finalizing", actions: { type: "end", params: ({ event }) => event.ending } },
+            "usage.reported": [
+              { guard: "isPastBudget", actions: ["noteCost", "noteOverBudget"] },
+              { actions: "noteCost" },
+            ],
+            "worker.gone": {
+              target: "#run.finalizing",
+              actions: { type: "end", params: ({ context, event }) => endingAfterCancel(context, event.ending) },
+            },
           },
         },
         nothingRuns: {
@@ -225,7 +375,7 @@ export const runMachine = setup({
         },
         tidying: {
           description: "Copies kept files, cleans the workspace and scrubs secrets.",
-          invoke: { src: "tidyFiles", input: ({ context }) => ({ runId: context.runId }) },
+          invoke: { src: "tidyFiles", input: ofRun },
           on: {
             "files.tidied": [
               { guard: { type: "endedAs", params: { status: "completed" } }, target: "#run.completed" },

@@ -1,5 +1,6 @@
 import { and, assign, not, setup, stateIn } from "xstate";
 import type { Override } from "../domain/overrides.ts";
+import type { CredentialPause } from "../domain/restraints.ts";
 import { effect, order, type Stamped, timer } from "./parts.ts";
 
 const FIRST_SWEEP_AFTER_MS = 60_000;
@@ -17,6 +18,9 @@ export interface SystemContext {
   cancelTimeoutMs: number | null;
   cancelReason: string | null;
   storageError: string | null;
+  pauses: CredentialPause[];
+  /** Credentials that were rejected, and have not worked since. */
+  rejectedLogins: string[];
   gatherUntil: number | null;
   cuedMeanwhile: boolean;
   nextSweepAt: number | null;
@@ -31,7 +35,9 @@ export type SystemEvent =
   | { type: "cancel_all.requested"; reason: string; cancelTimeoutMs: number | null }
   | { type: "deadline.passed" | "runs.finished" }
   | { type: "storage.failed"; problem: string }
-  | { type: "storage.healed" }
+  | { type: "storage.healed" | "pause.over" }
+  | { type: "credential.refused"; pause: CredentialPause; runId: string }
+  | { type: "credential.worked"; credentials: string[] }
   | { type: "sources.asked" | "sources.answered" | "gathering.over" | "planning.cued" | "planning.finished" }
   | { type: "sweep.due" | "notification.queued" | "delivery.due" }
   | { type: "sweep.finished" | "delivery.finished"; nextAt: number | null };
@@ -47,6 +53,13 @@ export const systemMachine = setup({
     wasPaused: ({ context }) => context.paused,
     isRunning: stateIn({ gate: { open: "running" } }),
     storageFails: stateIn({ storage: "failing" }),
+    hasPauses: ({ context }) => context.pauses.length > 0,
+    isNews: ({ context, event }) => {
+      if (event.type !== "credential.refused") return false;
+      const { kind, credentials } = event.pause;
+      const known = kind === "login" ? context.rejectedLogins : context.pauses.flatMap((pause) => pause.credentials);
+      return credentials.some((credential) => !known.includes(credential));
+    },
     wasCuedMeanwhile: ({ context }) => context.cuedMeanwhile,
   },
   actions: {
@@ -65,6 +78,25 @@ export const systemMachine = setup({
         ? { deadline: after(event.at, event.cancelTimeoutMs), cancelReason: event.reason }
         : { deadline: after(event.at, context.cancelTimeoutMs), cancelReason: "the drain timed out" },
     ),
+    addPause: assign(({ context: { pauses, rejectedLogins }, event }) => {
+      if (event.type !== "credential.refused") return {};
+      const { pause } = event;
+      const isOutlasted = (other: CredentialPause) =>
+        other.until <= pause.until && `${other.credentials}` === `${pause.credentials}`;
+      return {
+        pauses: [...pauses.filter((other) => !isOutlasted(other)), pause],
+        rejectedLogins:
+          pause.kind === "login" ? [...new Set([...rejectedLogins, ...pause.credentials])] : rejectedLogins,
+      };
+    }),
+    dropEndedPauses: assign({ pauses: ({ context, event }) => context.pauses.filter(({ until }) => until > event.at) }),
+    forgetRejection: assign(({ context, event }) =>
+      event.type === "credential.worked"
+        ? { rejectedLogins: context.rejectedLogins.filter((login) => !event.credentials.includes(login)) }
+        : {},
+    ),
+    reportRefusal: order(),
+    judgeAllowances: order(),
     /** Brings the source and workflow actors in line with the config, the overrides and the gate. */
     directChildren: order(),
     cancelAllRuns: order(),
@@ -83,6 +115,8 @@ export const systemMachine = setup({
     cancelTimeoutMs: null,
     cancelReason: null,
     storageError: null,
+    pauses: [],
+    rejectedLogins: [],
     gatherUntil: null,
     cuedMeanwhile: false,
     nextSweepAt: null,
@@ -159,6 +193,36 @@ export const systemMachine = setup({
               target: "writable",
               actions: [assign({ storageError: null }), "directChildren", "reportStatus"],
             },
+          },
+        },
+      },
+    },
+
+    credentials: {
+      initial: "usable",
+      on: {
+        "credential.refused": [
+          { guard: "isNews", target: ".paused", actions: ["addPause", "reportRefusal"] },
+          { target: ".paused", actions: "addPause" },
+        ],
+        "credential.worked": { actions: "forgetRejection" },
+      },
+      states: {
+        usable: { entry: "judgeAllowances" },
+        paused: {
+          description: "A usage limit or a rejected login holds back every workflow that uses the credential.",
+          entry: "judgeAllowances",
+          always: { guard: not("hasPauses"), target: "usable" },
+          invoke: {
+            src: "timer",
+            input: ({ context: { pauses } }) => ({
+              until: pauses.length > 0 ? Math.min(...pauses.map(({ until }) => until)) : null,
+              send: "pause.over",
+            }),
+          },
+          on: {
+            "pause.over": { target: "paused", reenter: true, actions: "dropEndedPauses" },
+            "resume.requested": { target: "usable", actions: assign({ pauses: [] }) },
           },
         },
       },

@@ -10,6 +10,7 @@ import {
 } from "../domain/cron-slots.ts";
 import { nextSlot } from "../domain/cron.ts";
 import type { FiringDecision } from "../domain/records.ts";
+import type { Allowance, Restraint } from "../domain/restraints.ts";
 import { effect, order, type Stamped, timer } from "./parts.ts";
 
 export interface WorkflowContext {
@@ -24,7 +25,10 @@ export interface WorkflowContext {
   slot: number | null;
   /** The slot that `catch_up: latest` still has to run. */
   owedSlot: number | null;
+  /** The sources whose run for a started slot has found no free slot yet. */
+  leftovers: { slot: number; sourceIds: string[] } | null;
   lastDecision: FiringDecision | null;
+  allowance: Allowance;
 }
 
 export type WorkflowEvent =
@@ -33,7 +37,10 @@ export type WorkflowEvent =
   | { type: "items.listed"; sourceId: string }
   | { type: "items.changed"; sourceId: string; itemIds: string[] }
   | { type: "slot.needs_conditions" | "conditions.met" }
-  | { type: "slot.decided"; decision: FiringDecision; reason: string | null; runId?: string }
+  | { type: "slot.decided"; decision: FiringDecision; reason: string | null; runId?: string; sourcesLeft?: string[] }
+  | { type: "sources.started"; sourcesLeft: string[] }
+  | { type: "allowance.judged"; allowance: Allowance }
+  | { type: "allowance.due" }
   | { type: "run.dropped"; slot: number; problem: string };
 
 type Args = { context: WorkflowContext };
@@ -49,6 +56,13 @@ const ofSlot =
   });
 
 const decidedAs = (...decisions: FiringDecision[]) => ({ type: "decidedAs", params: { decisions } }) as const;
+
+const restrainedBy = (decision: Restraint["decision"]) => ({ type: "isRestrainedBy", params: { decision } }) as const;
+
+const untilJudgedAgain = {
+  src: "timer",
+  input: ({ context }: Args) => ({ until: context.allowance.until, send: "allowance.due" }),
+} as const;
 
 /** The branch that a slot took; each leads straight back to `waiting`. */
 const branch = { entry: "settleSlot", always: "#workflow.trigger.onSchedule.waiting" } as const;
@@ -70,6 +84,9 @@ export const workflowMachine = setup({
     slotIsLate: ({ context: { slot, owedSlot }, event }) =>
       slot !== owedSlot && event.at - (slot ?? 0) > SLOT_TOLERANCE_MS,
     owesSlot: ({ context }) => context.owedSlot !== null,
+    hasSourcesLeft: ({ context }) => context.leftovers !== null,
+    isRestrainedBy: ({ event }, { decision }: Pick<Restraint, "decision">) =>
+      event.type === "allowance.judged" && event.allowance.restraint?.decision === decision,
     hasNeverFired: ({ context }) => context.lastDecision === null && context.schedule?.catchUp !== "latest",
     decidedAs: ({ event }, { decisions }: { decisions: FiringDecision[] }) =>
       event.type === "slot.decided" && decisions.includes(event.decision),
@@ -77,7 +94,11 @@ export const workflowMachine = setup({
   actions: {
     adoptSchedule: assign(({ context, event }) => {
       const schedule = event.type === "configured" && event.trigger.type === "schedule" ? event.trigger : null;
-      return { schedule, owedSlot: schedule?.catchUp === "latest" ? context.owedSlot : null };
+      return {
+        schedule,
+        leftovers: schedule && context.leftovers,
+        owedSlot: schedule?.catchUp === "latest" ? context.owedSlot : null,
+      };
     }),
     startFromNow: assign(({ context, event }) => ({ cursor: Math.max(context.cursor, event.at), owedSlot: null })),
     noteRestart: assign({ upSince: ({ event }) => event.at }),
@@ -121,6 +142,7 @@ export const workflowMachine = setup({
       const owes = mayRunLater && context.schedule?.catchUp === "latest";
       const olderSlot = series && !wasOwed ? context.owedSlot : null;
       enqueue.assign({ cursor: Math.max(context.cursor, slot), owedSlot: owes ? slot : olderSlot });
+      if (event.sourcesLeft?.length) enqueue.assign({ leftovers: { slot, sourceIds: event.sourcesLeft } });
       if (owes && decision === "skipped_missed") enqueue.raise({ type: "capacity.freed", at: event.at });
       if ((wasOwed && owes) || (series && decision === context.lastDecision)) return;
       const note = series ? "; further slots are not recorded while this state lasts" : "";
@@ -128,6 +150,15 @@ export const workflowMachine = setup({
       enqueue.assign({ lastDecision: decision });
       enqueue({ type: "recordFirings", params: { firings: [{ slot, decision, reason, ...(runId && { runId }) }] } });
     }),
+    noteSourcesLeft: assign(({ context: { leftovers }, event }) => {
+      const sourceIds = event.type === "sources.started" ? event.sourcesLeft : [];
+      return { leftovers: leftovers && sourceIds.length > 0 ? { ...leftovers, sourceIds } : null };
+    }),
+    noteAllowance: assign(({ event }) => (event.type === "allowance.judged" ? { allowance: event.allowance } : {})),
+    judgeAllowance: order(),
+    reportOverBudget: order(),
+    offerCapacity: order(),
+    startSourcesLeft: order(),
     recordFirings: order<{ firings: Firing[] }>(),
     proposeItems: order(),
     withdrawItems: order(),
@@ -142,7 +173,9 @@ export const workflowMachine = setup({
     nextSlot: null,
     slot: null,
     owedSlot: null,
+    leftovers: null,
     lastDecision: null,
+    allowance: { restraint: null, until: null },
   }),
   type: "parallel",
   states: {
@@ -152,6 +185,26 @@ export const workflowMachine = setup({
         enabled: { on: { configured: { guard: not("enables"), target: "disabled" }, removed: "removed" } },
         disabled: { on: { configured: { guard: "enables", target: "enabled" }, removed: "removed" } },
         removed: { on: { configured: [{ guard: "enables", target: "enabled" }, { target: "disabled" }] } },
+      },
+    },
+
+    allowance: {
+      description: "Whether anything may start by itself.",
+      initial: "granted",
+      on: {
+        "allowance.due": { actions: "judgeAllowance" },
+        "allowance.judged": [
+          { guard: restrainedBy("usage_limit"), target: ".credentialPaused", actions: "noteAllowance" },
+          { guard: restrainedBy("budget"), target: ".overBudget", actions: ["reportOverBudget", "noteAllowance"] },
+          { guard: restrainedBy("outside_hours"), target: ".outsideHours", actions: "noteAllowance" },
+          { target: ".granted", actions: ["noteAllowance", "offerCapacity"] },
+        ],
+      },
+      states: {
+        granted: { invoke: untilJudgedAgain },
+        credentialPaused: { invoke: untilJudgedAgain },
+        overBudget: { invoke: untilJudgedAgain },
+        outsideHours: { invoke: untilJudgedAgain },
       },
     },
 
@@ -189,6 +242,7 @@ export const workflowMachine = setup({
               { guard: "hasNeverFired", target: ".waiting", actions: "startFromNow" },
               { target: ".waiting", actions: "noteRestart" },
             ],
+            "sources.started": { actions: "noteSourcesLeft" },
             "run.dropped": {
               actions: {
                 type: "recordFirings",
@@ -204,7 +258,10 @@ export const workflowMachine = setup({
               invoke: { src: "timer", input: ({ context }) => ({ until: context.nextSlot, send: "slot.due" }) },
               on: {
                 "slot.due": { target: "deciding", actions: "takeDueSlots" },
-                "capacity.freed": { guard: "owesSlot", target: "deciding", actions: "takeOwedSlot" },
+                "capacity.freed": [
+                  { guard: "hasSourcesLeft", actions: "startSourcesLeft" },
+                  { guard: "owesSlot", target: "deciding", actions: "takeOwedSlot" },
+                ],
               },
             },
             deciding: {
@@ -215,6 +272,10 @@ export const workflowMachine = setup({
                   { guard: decidedAs("skipped_missed"), target: "missed" },
                   { guard: decidedAs("skipped_disabled"), target: "disabled" },
                   { guard: decidedAs("skipped_paused", "skipped_not_ready", "skipped_draining"), target: "gateClosed" },
+                  {
+                    guard: decidedAs("skipped_budget", "skipped_usage_limit", "skipped_outside_hours"),
+                    target: "restrained",
+                  },
                   { guard: decidedAs("skipped_limit"), target: "atLimit" },
                   { guard: decidedAs("skipped_blocked"), target: "blocked" },
                   { guard: decidedAs("skipped_condition", "skipped_condition_unknown"), target: "conditionNotMet" },
@@ -247,6 +308,7 @@ export const workflowMachine = setup({
             missed: branch,
             disabled: branch,
             gateClosed: branch,
+            restrained: branch,
             atLimit: branch,
             blocked: branch,
             conditionNotMet: branch,

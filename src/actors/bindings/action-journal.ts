@@ -4,6 +4,7 @@ import type { HookChainContext } from "../../machines/hook-chain.ts";
 import type { RunEntry } from "../books/run-book.ts";
 import type { Core } from "../core.ts";
 import type { Binding } from "../durable/binding.ts";
+import { recordPullRequest } from "./git-work.ts";
 
 /** A chain that resumes through a long outage makes attempts without end. */
 const MOST_ATTEMPTS_KEPT = 50;
@@ -77,10 +78,11 @@ export function actionJournalOrders(core: Core): Binding<"hook-chain">["orders"]
       if (event.type !== "action.succeeded") return;
       const { run, action } = currentAction(core, context);
       const { effect } = event;
-      const externalKey = effect.comment?.id ?? null;
+      const externalKey = effect.comment?.id ?? effect.pullRequest?.number.toString() ?? null;
       finishAttempt(action, { outcome: "succeeded", externalKey });
       const facts = { attempt: action.attempts, ...(effect.comment?.reconciled && { details: { reconciled: true } }) };
       changeAction(run, action, { status: "succeeded", effect, externalKey, lastError: null }, facts);
+      recordPullRequest(core, run, effect);
     },
 
     recordFailure({ context, event }, { next }) {

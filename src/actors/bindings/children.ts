@@ -3,8 +3,9 @@ import type { SourceConfig, Workflow } from "../../domain/config/types.ts";
 import { type Address, sourceAt, SYSTEM, workflowAt } from "../addresses.ts";
 import { Shelf } from "../books/shelf.ts";
 import { type Core, settingsOf } from "../core.ts";
+import { judgeAllowances } from "../planning/allowances.ts";
+import { offerCapacity } from "../planning/capacity.ts";
 import { newLane } from "../planning/proposals.ts";
-import { offerCatchUp } from "../planning/slots.ts";
 import { enabledLanesOn } from "./source.ts";
 
 /** Returns a function that brings the actors in line with the config, the overrides and the gate, and then plans. */
@@ -75,8 +76,9 @@ export function childDirector(core: Core): () => void {
   return () => {
     for (const { address } of host.live()) retire(address, address.id.slice(address.machine.length + 1));
     Object.values(core.config.workflows).forEach(directWorkflow);
+    judgeAllowances(core);
     const polling = Object.values(core.config.sources).filter(directSource);
     if (polling.length > 0) host.send(SYSTEM, { type: "sources.asked" });
-    offerCatchUp(core);
+    offerCapacity(core);
   };
 }

@@ -1,14 +1,14 @@
-import { commentMarker } from "../../domain/comment.ts";
 import { messageOf, SourceError } from "../../domain/errors.ts";
 import type { ActionError, ActionRecord } from "../../domain/records.ts";
-import { renderTemplate } from "../../domain/template.ts";
 import { hookChainAt, runAt, workerAt } from "../addresses.ts";
 import type { RunEntry } from "../books/run-book.ts";
 import type { Core } from "../core.ts";
 import type { Binding, EventOf, Work } from "../durable/binding.ts";
 import { cuePlanning, observeItem, readItem } from "../planning/proposals.ts";
 import { actionJournalOrders, currentAction } from "./action-journal.ts";
+import { deliverWork } from "./git-work.ts";
 import { failureOf, stoppedItsChain } from "./hooks.ts";
+import { findRemark, postRemark } from "./remarks.ts";
 import { actionValues, isSourceTrouble, openSubject } from "./subject.ts";
 import { scriptJob, superviseJob } from "./workers.ts";
 
@@ -38,24 +38,23 @@ export function bindHookChain(core: Core): Binding<"hook-chain"> {
         return { type: "action.succeeded", effect: updated.effect };
       }),
 
+      deliverWork: attempt(async (run, action, signal) => {
+        if (action.config.type !== "source.pull_request") throw new Error(`Action ${action.name} is no pull request.`);
+        const values = await actionValues(core, run, action, signal);
+        return { type: "action.succeeded", effect: await deliverWork(core, run, action.config, values, signal) };
+      }),
+
       findComment: attempt(async (run, action, signal) => {
-        const { item, tracker } = openSubject(core, run);
         const searchedAt = core.clock.now();
-        const options = { identity: commenter(run, action), signal, urgent: true };
-        const found = await tracker.findComment(item.id, commentMarker(action.runId, action.id), options);
+        const found = await findRemark(core, run, action, signal);
         if (!found) return { type: "comment.absent", searchedAt };
         return { type: "action.succeeded", effect: { comment: { ...found, reconciled: true } } };
       }),
 
-      postComment: attempt(async (run, action, signal) => {
-        if (action.config.type !== "source.comment") throw new Error(`Action ${action.name} is no comment.`);
-        const { item, tracker } = openSubject(core, run);
-        const text = renderTemplate(action.config.message, await actionValues(core, run, action, signal));
-        signal.throwIfAborted();
-        const options = { identity: commenter(run, action), signal };
-        const comment = await tracker.postComment(item.id, text, commentMarker(action.runId, action.id), options);
-        return { type: "action.succeeded", effect: { comment } };
-      }),
+      postComment: attempt(async (run, action, signal) => ({
+        type: "action.succeeded",
+        effect: { comment: await postRemark(core, run, action, signal) },
+      })),
 
       async probeSource({ runId }, { signal }) {
         try {
@@ -115,10 +114,6 @@ export function bindHookChain(core: Core): Binding<"hook-chain"> {
 
     sleeps: (snapshot) => snapshot.matches({ halted: "needsPerson" }),
   };
-}
-
-function commenter(run: RunEntry, { config }: ActionRecord): string | null {
-  return (config.type === "source.comment" && config.identity) || run.definition.workflow.identity;
 }
 
 function actionErrorOf(error: unknown): ActionError {

@@ -1,41 +1,46 @@
-import type { Program } from "../../domain/config/types.ts";
-import { actionContext, runVariables, workerContext } from "../../domain/context-files.ts";
-import type { IssuedSecret } from "../../domain/ports/credentials.ts";
+// What each kind of job is launched with.
+import { answerSchema, promptOf } from "../../domain/agent-talk.ts";
+import type { Agent, Program } from "../../domain/config/types.ts";
+import { actionContext, briefingContext, runVariables, workerContext } from "../../domain/context-files.ts";
+import { activityText } from "../../domain/follow-ups.ts";
 import type { LaunchPlan } from "../../domain/ports/executor.ts";
 import { type ActionRecord, iso } from "../../domain/records.ts";
 import type { TemplateValues } from "../../domain/template-values.ts";
-import { renderTemplate, renderWorkingDirectory } from "../../domain/template.ts";
+import { renderTemplate } from "../../domain/template.ts";
 import type { RunEntry } from "../books/run-book.ts";
 import type { Core } from "../core.ts";
-import { actionValues, blockOf, secretScopeOf, subjectOf, valuesOf } from "./subject.ts";
+import { forgeOf } from "./git-work.ts";
+import { GIT_TOKEN, issueSecrets, secretsOf } from "./secrets.ts";
+import { actionValues, blockOf, subjectOf, valuesOf } from "./subject.ts";
+import { workLogOf } from "./work-reports.ts";
 
 const SCRIPT_LOG_BYTES = 10 * 1024 * 1024;
-const REVOKE_PATIENCE_MS = 3_000;
+const LEAST_BUDGET_USD = 0.01;
 
-/** Fixes the workspace and the arguments before the launch is committed, since a template may hold the time. */
-export function prepareWorker(core: Core, run: RunEntry): void {
-  if (run.record.command) return;
-  const { execute } = run.definition.workflow;
-  const aboutToStart = { ...run.record, startedAt: iso(core.clock.now()) };
-  const workspacePath = renderWorkingDirectory(execute.workingDirectory, valuesOf(core, run, { run: aboutToStart }));
-  const values = valuesOf(core, run, { run: { ...aboutToStart, workspacePath } });
-  const args = execute.args.map((arg) => renderTemplate(arg, values));
-  run.patch({ workspacePath, command: { command: execute.command, args } });
-}
+type Invocation = Pick<LaunchPlan, "command" | "args"> &
+  Partial<Pick<LaunchPlan, "env" | "files" | "stdin" | "stateDir">>;
 
-export async function workerPlan(core: Core, run: RunEntry): Promise<LaunchPlan> {
+export async function stepPlan(core: Core, run: RunEntry): Promise<LaunchPlan> {
   const { workflow, maxLogBytes } = run.definition;
-  const secrets = await issueSecrets(core, run, workflow.execute);
-  const record = { ...run.record, startedAt: iso(core.clock.now()) };
-  const { command, workspacePath } = record;
-  if (!command || !workspacePath) throw new Error("its command was never prepared");
+  const { execute } = workflow;
+  const record = { ...run.record, startedAt: run.record.startedAt ?? iso(core.clock.now()) };
+  const { workspacePath, step } = record;
+  if (!workspacePath || !step) throw new Error("its workspace was never fixed");
+  const values = valuesOf(core, run, { run: record });
+  const secrets = secretsOf(run, null);
+  const invocation = invocationOf(core, run, values);
+  const git = GIT_TOKEN in secrets ? core.checkouts.tokenHelpers(GIT_TOKEN, forgeOf(core, run).remoteUrl()) : null;
+  const briefing = briefingContext(record, run.document("activity")?.followUp ?? [], run.document("failedCheck"));
+  const isOneOfMany = execute.setup || execute.verify || step.round > 1;
   return {
-    ...command,
-    env: environmentOf(run, workflow.execute, valuesOf(core, run, { run: record })),
-    secrets,
-    context: workerContext(record, subjectOf(run)),
-    workspace: { path: workspacePath, ifMissing: workflow.execute.createDirectory ? "create" : "fail" },
+    ...invocation,
+    ...((git || invocation.files) && { files: { ...git?.files, ...invocation.files } }),
+    ...(isOneOfMany && { heading: step.round > 1 ? `${step.kind} (round ${step.round})` : step.kind }),
+    env: { ...git?.env, ...invocation.env, ...environmentOf(run, execute, values) },
+    context: { ...workerContext(record, subjectOf(run)), ...briefing },
+    workspace: { path: workspacePath, ifMissing: execute.createDirectory ? "create" : "fail" },
     maxLogBytes,
+    secrets: await issueSecrets(core, run, secrets),
   };
 }
 
@@ -55,45 +60,49 @@ export async function scriptPlan(
     command: config.command,
     args: config.args.map((arg) => renderTemplate(arg, values)),
     env: environmentOf(run, config, values),
-    secrets: await issueSecrets(core, run, config),
+    secrets: await issueSecrets(core, run, config.secrets),
     context: actionContext(run.record, subjectOf(run), action, facts),
     workspace: startedAt && workspacePath ? { path: workspacePath, ifMissing: "scratch" } : null,
     maxLogBytes: SCRIPT_LOG_BYTES,
   };
 }
 
+function invocationOf(core: Core, run: RunEntry, values: TemplateValues): Invocation {
+  const { execute } = run.definition.workflow;
+  const { step, command } = run.record;
+  const script = step?.kind === "setup" ? execute.setup : step?.kind === "verify" ? execute.verify : null;
+  if (script) return { command: script.command, args: script.args.map((arg) => renderTemplate(arg, values)) };
+  return execute.agent ? agentInvocation(core, run, execute.agent, values) : (command ?? execute);
+}
+
+function agentInvocation(core: Core, run: RunEntry, agent: Agent, values: TemplateValues): Invocation {
+  const { id, execute, hooks, budget } = run.definition.workflow;
+  const { record } = run;
+  const { resumed } = workLogOf(run);
+  const activity = run.document("activity");
+  const isolated = execute.type !== "shell";
+  const left = budget.perRunUsd === null ? null : budget.perRunUsd - (record.usage.costUsd ?? 0);
+  const command = core.agents[agent.name].command({
+    agent,
+    answerSchema: answerSchema(Object.keys(hooks)),
+    sessionId: resumed?.sessionId ?? null,
+    // The CLI counts at its own prices, which are not the ones that apply if the workflow names others.
+    maxCostUsd: left === null || agent.price ? null : Math.max(left, LEAST_BUDGET_USD),
+    variables: [...Object.keys(execute.env), ...Object.keys(execute.secrets)],
+    isolated,
+  });
+  const stdin = promptOf({
+    task: renderTemplate(agent.prompt, { ...values, "item.comments": activity?.comments }),
+    resumes: resumed !== null,
+    afterLimit: !!record.step?.afterLimit,
+    followUp: activity?.followUp.length ? activityText(activity.followUp) : null,
+    failedCheck: run.document("failedCheck"),
+  });
+  const stateDir = `${id}.${record.sourceItemKey?.replace(":", ".") ?? record.id}`;
+  return { ...command, stdin, ...(isolated && { stateDir }) };
+}
+
 function environmentOf(run: RunEntry, { env }: Program, values: TemplateValues): Record<string, string> {
   const configured = Object.entries(env).map(([name, template]) => [name, renderTemplate(template, values)]);
   return { ...Object.fromEntries(configured), ...runVariables(run.record, subjectOf(run)) };
-}
-
-async function issueSecrets(core: Core, run: RunEntry, { secrets }: Program): Promise<IssuedSecret[]> {
-  const issued: IssuedSecret[] = [];
-  try {
-    for (const [name, secret] of Object.entries(secrets)) {
-      issued.push(await core.credentials.issue(name, secret, secretScopeOf(run)));
-    }
-    return issued;
-  } catch (error) {
-    await revokeSecrets(core, run, issued);
-    throw error;
-  }
-}
-
-/** Best effort: a token that cannot be revoked runs out within the hour, which is no reason to hold up the run. */
-export async function revokeSecrets(core: Core, run: RunEntry, secrets: IssuedSecret[]): Promise<void> {
-  const { clock, credentials, logger } = core;
-  const alive = secrets.filter(({ mintedBy, expiresAt }) => mintedBy && (expiresAt ?? Infinity) > clock.now());
-  if (alive.length === 0) return;
-  const revoked = alive.map((secret) =>
-    credentials.revoke(secret, secretScopeOf(run)).catch((error: Error) => {
-      logger.warn(`Could not revoke ${secret.name} of run ${run.record.id}: ${error.message}`, {
-        runId: run.record.id,
-      });
-    }),
-  );
-  await new Promise<void>((resolve) => {
-    const cancel = clock.at(clock.now() + REVOKE_PATIENCE_MS, resolve);
-    void Promise.all(revoked).then(cancel).then(resolve);
-  });
 }

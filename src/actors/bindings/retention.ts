@@ -1,5 +1,6 @@
 import type * as Api from "../../domain/api/replies.ts";
 import { messageOf } from "../../domain/errors.ts";
+import { asidePath } from "../../domain/ports/checkouts.ts";
 import { iso, type RunRecord } from "../../domain/records.ts";
 import type { Core } from "../core.ts";
 
@@ -59,9 +60,12 @@ export async function sweep(core: Core, signal: AbortSignal): Promise<SweepRepor
 
 async function removeFiles(core: Core, run: RunRecord): Promise<void> {
   const { id, workspacePath, definitionHash } = run;
-  if (workspacePath && !(await isSharedWithLaterRun(core, run)) && !core.ledger.otherRunIn(workspacePath, id)) {
+  if (workspacePath) {
+    const isInUse = (await isSharedWithLaterRun(core, run)) || core.ledger.otherRunIn(workspacePath, id);
     const { baseDir } = core.runs.definition(definitionHash).workspace;
-    await core.runFiles.deleteWorkspace(workspacePath, baseDir, { spareGitWork: false });
+    for (const path of [asidePath(workspacePath, id), ...(isInUse ? [] : [workspacePath])]) {
+      await core.runFiles.deleteWorkspace(path, baseDir, { spareGitWork: false });
+    }
   }
   await core.runFiles.remove(id);
 }

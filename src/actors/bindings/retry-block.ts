@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { type BlockRecord, iso, type Standing } from "../../domain/records.ts";
-import { type RetryBlockContext, RUN_WINDOW_MS } from "../../machines/retry-block.ts";
+import { type BlockCause, type RetryBlockContext, RUN_WINDOW_MS } from "../../machines/retry-block.ts";
 import { type Address, retryBlockAt } from "../addresses.ts";
 import type { Core } from "../core.ts";
 import type { Binding, EventOf } from "../durable/binding.ts";
@@ -21,9 +21,9 @@ export function tellRetryBlock(
 }
 
 export function spawnRetryBlock(core: Core, workflowId: string, itemKey: string | null): void {
-  const handled = (itemKey !== null && core.ledger.standing(workflowId, itemKey)?.handled) || null;
+  const { handled = null, listening = null } = (itemKey !== null && core.ledger.standing(workflowId, itemKey)) || {};
   const blocked = !!core.ledger.block(workflowId, itemKey);
-  core.host.spawn(retryBlockAt(workflowId, itemKey), { workflowId, itemKey, handled, blocked });
+  core.host.spawn(retryBlockAt(workflowId, itemKey), { workflowId, itemKey, handled, listening, blocked });
 }
 
 export function saveBlock(core: Core, block: BlockRecord): void {
@@ -44,7 +44,11 @@ export function bindRetryBlock(core: Core): Binding<"retry-block"> {
     orders: {
       raiseBlock({ context }, { cause }) {
         const { workflowId, itemKey, failures } = context;
-        const affectedRunIds = cause === "runs" ? context.recentRuns.map((run) => run.runId) : context.failedRunIds;
+        const affectedRunIds = {
+          runs: context.recentRuns.map((run) => run.runId),
+          failures: context.failedRunIds,
+          budget: [context.last?.runId ?? ""],
+        }[cause];
         const runId = affectedRunIds.at(-1) as string;
         const run = core.runs.find(runId);
         const block: BlockRecord = {
@@ -68,19 +72,32 @@ export function bindRetryBlock(core: Core): Binding<"retry-block"> {
         saveBlock(core, block);
         const scope = itemKey === null ? workflowId : `${workflowId} on ${itemKey}`;
         const text = `${scope} is blocked: ${block.reason}. Clear it with: adispatch unblock ${block.id}`;
-        core.notify("retry_block_created", text, blockPayload(block));
+        const tellsOfBudget = cause === "budget" && core.config.notifications.on.includes("budget_exceeded");
+        core.notify(tellsOfBudget ? "budget_exceeded" : "retry_block_created", text, blockPayload(block));
 
         const retryBlockHook = run?.definition.workflow.hooks.on_retry_block ? "on_retry_block" : null;
         run?.patch({ blockId: block.id, blockGeneration: block.generation, retryBlockHook });
         // The last run has ended by the time that one more is refused.
         if (run && cause === "runs") startLateHook(core, run, "on_retry_block");
       },
+
+      reportFollowUpLimit({ context: { workflowId, itemKey, listening } }) {
+        const reason = `there is more feedback, but it has had its ${listening?.count} follow-ups`;
+        const sourceUrl = (listening && core.runs.find(listening.runId)?.record.sourceUrl) ?? null;
+        const text = `${workflowId} stops on ${itemKey}: ${reason}. To go on: adispatch run ${workflowId} ${itemKey}`;
+        core.notify("follow_up_limit", text, { workflowId, itemKey, sourceUrl, runId: listening?.runId, reason });
+      },
     },
 
-    onChange({ context: { workflowId, itemKey, backoffUntil, handled } }) {
+    onChange({ context: { workflowId, itemKey, backoffUntil, handled, listening } }) {
       if (itemKey === null) return;
-      const standing: Standing = { workflowId, itemKey, backoffUntil, handled };
-      const before = core.ledger.standing(workflowId, itemKey) ?? { ...standing, backoffUntil: null, handled: null };
+      const standing: Standing = { workflowId, itemKey, backoffUntil, handled, listening };
+      const before = core.ledger.standing(workflowId, itemKey) ?? {
+        ...standing,
+        backoffUntil: null,
+        handled: null,
+        listening: null,
+      };
       if (isDeepStrictEqual(before, standing)) return;
       core.ledger.setStanding(standing);
       const owner = retryBlockAt(workflowId, itemKey);
@@ -90,14 +107,15 @@ export function bindRetryBlock(core: Core): Binding<"retry-block"> {
 
     sleeps: ({ context }) => context.backoffUntil === null,
 
-    expiresAt({ context: { blocked, failures, handled, recentRuns } }) {
-      if (blocked || failures > 0 || handled) return null;
+    expiresAt({ context: { blocked, failures, handled, listening, recentRuns } }) {
+      if (blocked || failures > 0 || handled || listening) return null;
       return (recentRuns.at(-1)?.at ?? 0) + RUN_WINDOW_MS;
     },
   };
 }
 
-function reasonFor(cause: "failures" | "runs", { failures, recentRuns, last }: RetryBlockContext): string {
+function reasonFor(cause: BlockCause, { failures, recentRuns, last }: RetryBlockContext): string {
+  if (cause === "budget") return last?.reason ?? "budget exceeded";
   if (cause === "runs") return `${recentRuns.length} automatic runs within 24 hours (retry.max_runs_per_item)`;
   const count = failures === 1 ? "1 technical failure" : `${failures} technical failures`;
   return `${count}; the last ended ${last?.status}: ${last?.reason}`;

@@ -3,15 +3,18 @@ import type { Workflow } from "../../domain/config/types.ts";
 import { messageOf } from "../../domain/errors.ts";
 import { evaluateFilter } from "../../domain/filter/evaluate.ts";
 import { fieldNamesOf } from "../../domain/filter/fields.ts";
+import { commentsText, cursorAfter } from "../../domain/follow-ups.ts";
 import type { Item } from "../../domain/item.ts";
 import { iso } from "../../domain/records.ts";
 import { fieldsInTemplates, templatesOfWorkflow, unknownFieldProblem } from "../../domain/template-values.ts";
+import { placeholdersOf } from "../../domain/template.ts";
 import type { RunEntry } from "../books/run-book.ts";
 import type { Core } from "../core.ts";
 import type { EventOf } from "../durable/binding.ts";
-import { filterVerdict, withdrawalReason } from "../planning/examine.ts";
+import { filterVerdict, withdrawalReason, withdrawalVerdict } from "../planning/examine.ts";
+import { readActivity } from "../planning/follow-ups.ts";
 import { Lane } from "../planning/lane.ts";
-import { trustVerdict } from "../planning/trust.ts";
+import { followUpTrustVerdict, trustVerdict } from "../planning/trust.ts";
 import { freshItem, isSourceTrouble, openSubject } from "./subject.ts";
 
 interface Needs {
@@ -35,11 +38,12 @@ export function needsOf({ definition: { workflow, sources } }: RunEntry): Needs 
 /** The last look before a start. The worker gets the item exactly as it is judged here. */
 export async function rereadItem(core: Core, run: RunEntry, signal: AbortSignal): Promise<EventOf<"run"> | undefined> {
   const readAt = iso(core.clock.now());
-  const isAutomatic = run.record.triggerType === "source";
+  const isAutomatic = run.record.triggerType !== "manual";
   let item: Item | null;
   let objection: string | null;
   try {
     item = await freshItem(core, run, fieldsToRead(run, isAutomatic), signal);
+    if (item) await noteActivity(core, run, item, signal);
     objection = item && isAutomatic ? await objectionTo(core, run, item, signal) : null;
   } catch (error) {
     return {
@@ -76,12 +80,33 @@ function fieldsToRead(run: RunEntry, isAutomatic: boolean): string[] {
   ];
 }
 
+/** Read together with the item, so that whatever is said later is news to this run. */
+async function noteActivity(core: Core, run: RunEntry, item: Item, signal: AbortSignal): Promise<void> {
+  const { workflow } = run.definition;
+  if (!workflow.followUp && !placeholdersOf(workflow.execute.agent?.prompt ?? "").includes("item.comments")) return;
+  const { entries, calls } = await readActivity(core, workflow, openSubject(core, run).tracker, item, {
+    signal,
+    urgent: true,
+  });
+  signal.throwIfAborted();
+  const followUp = run.record.triggerType === "follow_up" ? calls : [];
+  run.attach("activity", { comments: commentsText(workflow, item, entries), followUp, cursor: cursorAfter(entries) });
+}
+
 async function objectionTo(core: Core, run: RunEntry, item: Item, signal: AbortSignal): Promise<string | null> {
   const { workflow } = run.definition;
-  const rejection = filterVerdict(needsOf(run).lane, item, core.clock.now());
+  const isFollowUp = run.record.triggerType === "follow_up";
+  if (isFollowUp && !run.document("activity")?.followUp.length) return "nothing calls for a follow-up any more";
+  const rejection = (isFollowUp ? withdrawalVerdict : filterVerdict)(needsOf(run).lane, item, core.clock.now());
   if (rejection) return `item no longer matches: ${rejection.reason}`;
   const options = { signal, urgent: true, fresh: true };
-  const distrust = await trustVerdict(core, workflow, openSubject(core, run).tracker, item, options);
+  const distrust = await (isFollowUp ? followUpTrustVerdict : trustVerdict)(
+    core,
+    workflow,
+    openSubject(core, run).tracker,
+    item,
+    options,
+  );
   return distrust && `item is no longer trusted: ${distrust.reason}`;
 }
 

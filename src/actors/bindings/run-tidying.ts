@@ -29,7 +29,7 @@ export async function tidyFiles(core: Core, run: RunEntry, ending: Ending | null
 async function cleanWorkspace(core: Core, run: RunEntry, path: string, ending: Ending | null): Promise<void> {
   const { cleanup, baseDir } = run.definition.workspace;
   if (cleanup === "never" || (cleanup === "on_success" && ending?.businessResult !== "success")) return;
-  const reason = whyStillNeeded(core, run, path);
+  const reason = ending?.overBudget ? "the run was stopped at its budget" : whyStillNeeded(core, run, path);
   const outcome = reason
     ? { deleted: false, reason }
     : await core.runFiles.deleteWorkspace(path, baseDir, { spareGitWork: cleanup === "on_success" });
@@ -38,9 +38,10 @@ async function cleanWorkspace(core: Core, run: RunEntry, path: string, ending: E
 
 function whyStillNeeded(core: Core, run: RunEntry, path: string): string | null {
   const hasScriptsLeft = run.actions.some(
-    (action) => action.type === "shell" && (action.halted || action.status === "pending"),
+    (action) =>
+      ["shell", "source.pull_request"].includes(action.type) && (action.halted || action.status === "pending"),
   );
-  if (hasScriptsLeft) return "a halted hook still has scripts to run in it";
+  if (hasScriptsLeft) return "a halted hook still needs it";
   const sharer = core.ledger.otherRunIn(path, run.record.id);
   return sharer ? `run ${sharer.id} is using it` : null;
 }

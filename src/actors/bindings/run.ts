@@ -1,32 +1,25 @@
 import { formatDuration } from "../../domain/duration.ts";
 import { notStarted } from "../../domain/endings.ts";
 import { messageOf } from "../../domain/errors.ts";
-import { MAIN_STEP } from "../../domain/ports/executor.ts";
 import { iso, type RunRecord } from "../../domain/records.ts";
-import type { RunContext } from "../../machines/run.ts";
-import { hookChainAt, retryBlockAt, runAt, workerAt } from "../addresses.ts";
+import type { RunContext } from "../../machines/run-context.ts";
+import { hookChainAt, retryBlockAt, runAt, SYSTEM, workerAt } from "../addresses.ts";
 import type { RunEntry } from "../books/run-book.ts";
 import type { Core } from "../core.ts";
 import type { Binding } from "../durable/binding.ts";
-import { cuePlanning, rearm } from "../planning/proposals.ts";
-import { offerCatchUp } from "../planning/slots.ts";
+import { credentialsFor } from "../planning/allowances.ts";
+import { offerCapacity } from "../planning/capacity.ts";
+import { rearm } from "../planning/proposals.ts";
+import { checkOut } from "./git-work.ts";
 import { runHook } from "./hooks.ts";
-import { prepareWorker } from "./launch-plan.ts";
 import { tellRetryBlock } from "./retry-block.ts";
 import { needsOf, rereadItem, watchForWithdrawal } from "./run-item.ts";
+import { fixWorkspace, jobOf, pauseCredential, superviseStep } from "./run-steps.ts";
 import { tidyFiles } from "./run-tidying.ts";
 import { checkForActiveRuns } from "./system.ts";
-import { superviseJob } from "./workers.ts";
 
 export function bindRun(core: Core): Binding<"run"> {
   const { host, runs } = core;
-  const mainWorker = (runId: string) => workerAt({ runId, step: MAIN_STEP });
-
-  function superviseWorker(run: RunEntry): void {
-    const { maxDurationMs, idleTimeoutMs, cancelGraceMs: graceMs } = run.definition.workflow.execute;
-    const job = { runId: run.record.id, step: MAIN_STEP };
-    superviseJob(core, { job, actionId: null, maxDurationMs, idleTimeoutMs, graceMs });
-  }
 
   function finish(run: RunEntry): void {
     const { record } = run;
@@ -34,14 +27,18 @@ export function bindRun(core: Core): Binding<"run"> {
     core.ledger.leave(record);
     runs.markEnded(record.id);
     logEnding(core, record);
-    offerCatchUp(core);
-    cuePlanning(core);
+    freeSlot();
+  }
+
+  function freeSlot(): void {
+    offerCapacity(core);
     checkForActiveRuns(core);
   }
 
   return {
     effects: {
       rereadItem: ({ runId }, { signal }) => rereadItem(core, runs.get(runId), signal),
+      checkOut: ({ runId }, { signal }) => checkOut(core, runs.get(runId), signal),
       watchForWithdrawal: ({ runId }, { signal }) => watchForWithdrawal(core, runs.get(runId), signal),
       async tidyFiles({ runId }, { context }) {
         await tidyFiles(core, runs.get(runId), context().ending);
@@ -56,7 +53,9 @@ export function bindRun(core: Core): Binding<"run"> {
         run.patch({ status, error: context.problem });
         const facts = status === "finalizing" ? recordEnding(core, run, context) : {};
         run.note("run.status", { from, to: status, ...facts });
+        core.ledger.followStatus(run.record);
         if (status === context.ending?.status) finish(run);
+        if (status === "waiting") freeSlot();
       },
 
       reportCancel({ context }) {
@@ -87,14 +86,17 @@ export function bindRun(core: Core): Binding<"run"> {
         const repeats = workflow.repeat === "always";
         const headSha = typeof item.fields.head_sha === "string" ? item.fields.head_sha : null;
         const handled = repeats ? null : { runId, updatedAt: item.updatedAt, headSha };
-        const counts = !repeats && run.record.triggerType === "source";
-        tellRetryBlock(core, workflow.id, item.key, { type: "run.began", runId, counts, handled });
+        const { triggerType } = run.record;
+        const [counts, isFollowUp] = [!repeats && triggerType !== "manual", triggerType === "follow_up"];
+        core.lanes.get(workflow.id)?.followUps.delete(item.key);
+        tellRetryBlock(core, workflow.id, item.key, { type: "run.began", runId, counts, handled, isFollowUp });
         const { lane } = needsOf(run);
         if (lane.matches(item, core.clock.now()) === false) rearm(core, lane, item.key);
       },
 
       countEnding({ context: { runId, ending, trigger } }) {
-        const { record, definition } = runs.get(runId);
+        const run = runs.get(runId);
+        const { record, definition } = run;
         const { workflow, pollingIntervalMs } = definition;
         const key = record.sourceItemKey;
         if (ending && trigger !== "unblock") {
@@ -103,10 +105,13 @@ export function bindRun(core: Core): Binding<"run"> {
             repeat: workflow.repeat,
             pollingIntervalMs,
           };
-          const event = { type: "run.ended", runId, ending, ...policy } as const;
+          const event = { type: "run.ended", runId, ending, heard: heardBy(run, core.clock.now()), ...policy } as const;
           // A workflow without items gets an actor only once it has a failure to remember.
-          if (key !== null || ending.counted) tellRetryBlock(core, workflow.id, key, event);
+          if (key !== null || ending.counted || ending.overBudget) tellRetryBlock(core, workflow.id, key, event);
           else host.send(retryBlockAt(workflow.id, null), event);
+        }
+        if (ending?.status === "completed" && workflow.execute.agent) {
+          host.send(SYSTEM, { type: "credential.worked", credentials: credentialsFor(core, workflow) });
         }
         host.send(runAt(runId), {
           type: "ending.counted",
@@ -118,30 +123,47 @@ export function bindRun(core: Core): Binding<"run"> {
 
       abortStartHook: ({ context }) => host.send(hookChainAt(context.runId, "on_start"), { type: "abort.requested" }),
 
-      runWorker({ context: { runId } }) {
+      fixWorkspace({ context: { runId } }) {
+        try {
+          fixWorkspace(core, runs.get(runId));
+        } catch (error) {
+          host.send(runAt(runId), { type: "checkout.failed", problem: messageOf(error), outage: false });
+        }
+      },
+
+      runWorker({ context: { runId, step } }) {
         const run = runs.get(runId);
         try {
-          prepareWorker(core, run);
+          fixWorkspace(core, run);
         } catch (error) {
           return host.send(runAt(runId), { type: "worker.gone", ending: notStarted(messageOf(error), true) });
         }
-        superviseWorker(run);
+        superviseStep(core, run, step);
       },
 
-      stopWorker({ context: { runId, cancelReason } }) {
-        superviseWorker(runs.get(runId));
-        host.send(mainWorker(runId), { type: "stop.requested", reason: cancelReason ?? "" });
+      stopWorker({ context }) {
+        superviseStep(core, runs.get(context.runId), context.step);
+        host.send(workerAt(jobOf(context)), { type: "stop.requested", reason: context.cancelReason ?? "" });
       },
 
-      writeOffWorker({ context: { runId } }) {
-        const run = runs.get(runId);
-        host.send(hookChainAt(runId, "on_start"), { type: "abort.requested" });
-        if (!run.record.command) return;
-        superviseWorker(run);
-        host.send(mainWorker(runId), { type: "written_off" });
+      writeOffWorker({ context }) {
+        const run = runs.get(context.runId);
+        host.send(hookChainAt(context.runId, "on_start"), { type: "abort.requested" });
+        if (!run.record.step) return;
+        superviseStep(core, run, context.step);
+        host.send(workerAt(jobOf(context)), { type: "written_off" });
       },
+
+      pauseCredential: ({ context }) => pauseCredential(core, runs.get(context.runId), context),
     },
   };
+}
+
+/** From where the workflow listens for follow-ups after this run, if it does. */
+function heardBy(run: RunEntry, now: number) {
+  const { id: runId, startedAt } = run.record;
+  const cursor = run.definition.workflow.followUp && startedAt && run.document("activity")?.cursor;
+  return cursor ? { ...cursor, runId, worked: [Date.parse(startedAt), now] as [number, number] } : null;
 }
 
 function recordEnding(core: Core, run: RunEntry, { ending, closingHook }: RunContext): object {
@@ -151,7 +173,7 @@ function recordEnding(core: Core, run: RunEntry, { ending, closingHook }: RunCon
     finalStatus: ending.status,
     finalReason: ending.reason,
     businessResult: ending.businessResult ?? null,
-    resultMessage: result?.message ?? null,
+    resultMessage: ending.unverified ? run.document("failedCheck") : (result?.message ?? null),
     resultOutcome: ending.outcome ?? null,
     exitCode: ending.exitCode ?? null,
     completionHook: closingHook,

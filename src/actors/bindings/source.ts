@@ -4,6 +4,7 @@ import { sourceAt, SYSTEM, workflowAt } from "../addresses.ts";
 import type { Shelf } from "../books/shelf.ts";
 import { type Core, settingsOf } from "../core.ts";
 import type { Binding } from "../durable/binding.ts";
+import { listenForFollowUps } from "../planning/follow-ups.ts";
 import type { Lane } from "../planning/lane.ts";
 import { cuePlanning, lanesOn, readItem } from "../planning/proposals.ts";
 
@@ -22,6 +23,7 @@ export function bindSource(core: Core): Binding<"source"> {
     signal.throwIfAborted();
     const disputed = shelf.restock(listings.flat(), queries, ticket, core.clock.now());
     await reread(shelf, [...new Set([...disputed, ...lanes.flatMap((lane) => seemUnmatched(lane, shelf))])], signal);
+    for (const lane of lanes) await listenForFollowUps(core, lane, shelf, signal);
   }
 
   /** Listings lag and shift, so a handled item is re-armed only once a read of its own agrees. */
@@ -70,7 +72,11 @@ export function bindSource(core: Core): Binding<"source"> {
         const shelf = core.shelves.get(sourceId);
         const itemIds = [...(shelf?.cued ?? [])];
         shelf?.cued.clear();
-        if (shelf) await reread(shelf, itemIds, signal);
+        if (shelf) {
+          await reread(shelf, itemIds, signal);
+          for (const lane of enabledLanesOn(core, sourceId))
+            await listenForFollowUps(core, lane, shelf, signal, itemIds);
+        }
         // Sent in the turn that looked, or a cue in between would be left lying.
         send({ type: "items.reread", moreCued: !!core.shelves.get(sourceId)?.cued.size });
       },

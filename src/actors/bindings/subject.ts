@@ -9,6 +9,7 @@ import type { ActionRecord, BlockRecord, RunRecord } from "../../domain/records.
 import {
   fieldsInTemplates,
   repositoryOf,
+  type Subject,
   templatesOfAction,
   type TemplateValues,
   templateValues,
@@ -18,22 +19,23 @@ import type { RunEntry } from "../books/run-book.ts";
 import type { Core } from "../core.ts";
 import { readItem } from "../planning/proposals.ts";
 
-export interface Subject {
-  source: SourceConfig;
-  item: Item;
-}
-
-/** The item as it was read before `on_start`. */
+/** With the item as it was read before `on_start`. */
 export function subjectOf(run: RunEntry): Subject | undefined {
-  const item = run.record.sourceId === null ? null : run.document("item");
-  const source = item && run.definition.sources[item.sourceId];
-  return item && source ? { source, item } : undefined;
+  const { sourceId, sourceItemKey } = run.record;
+  const source = sourceId === null ? undefined : run.definition.sources[sourceId];
+  return source && { source, item: (sourceItemKey !== null && run.document("item")) || undefined };
 }
 
-export function openSubject(core: Core, run: RunEntry): Subject & { tracker: Source } {
+export function openSource(core: Core, run: RunEntry): Source {
   const subject = subjectOf(run);
-  if (!subject) throw new SourceError("invalid", `Run ${run.record.id} has no item.`);
-  return { ...subject, tracker: core.openSource(subject.source, run.definition.identities) };
+  if (!subject) throw new SourceError("invalid", `Run ${run.record.id} has no source.`);
+  return core.openSource(subject.source, run.definition.identities);
+}
+
+export function openSubject(core: Core, run: RunEntry): { source: SourceConfig; item: Item; tracker: Source } {
+  const { source, item } = subjectOf(run) ?? {};
+  if (!source || !item) throw new SourceError("invalid", `Run ${run.record.id} has no item.`);
+  return { source, item, tracker: openSource(core, run) };
 }
 
 /** The item as it is now, with the costly ones among `fields`; `null` if it is gone. */
@@ -74,7 +76,7 @@ export async function actionValues(
   const block = blockOf(core, run, action);
   const subject = subjectOf(run);
   const fields = fieldsInTemplates(templatesOfAction(action.config));
-  if (!subject || fields.length === 0) return valuesOf(core, run, { block });
+  if (!subject?.item || fields.length === 0) return valuesOf(core, run, { block });
   const item = await freshItem(core, run, fields, signal);
   if (!item) throw new SourceError("not_found", `${subject.item.key} no longer exists.`);
   const problem = unknownFieldProblem(item, fields);

@@ -1,7 +1,11 @@
+import { iso } from "../../domain/records.ts";
+import { pauseReason } from "../../domain/restraints.ts";
 import { runAt, SYSTEM } from "../addresses.ts";
 import type { Outbox } from "../books/outbox.ts";
 import type { Core, GateState } from "../core.ts";
 import type { Binding, SnapshotOf } from "../durable/binding.ts";
+import { judgeAllowances } from "../planning/allowances.ts";
+import { offerCapacity } from "../planning/capacity.ts";
 import { admitProposals } from "../planning/pass.ts";
 import { sweep, type SweepReport } from "./retention.ts";
 
@@ -19,10 +23,11 @@ const ANNOUNCEMENTS: Partial<Record<GateState, string>> = {
   stopping: "Stopping: cancelling every run.",
 };
 
-/** A run that waits for a person would keep a drain from ever ending. */
+/** A run that waits for a person or a usage limit has no worker, and would keep a drain from ending. */
 export function checkForActiveRuns(core: Core): void {
   if (core.system.gate !== "draining" && core.system.gate !== "stopping") return;
-  for (const run of core.ledger.activeRuns.values()) if (run.status !== "recovery_pending") return;
+  for (const run of core.ledger.activeRuns.values())
+    if (run.status !== "recovery_pending" && run.status !== "waiting") return;
   core.host.send(SYSTEM, { type: "runs.finished" });
 }
 
@@ -55,6 +60,20 @@ export function bindSystem(core: Core, parts: SystemParts): Binding<"system"> {
       checkForActiveRuns: () => checkForActiveRuns(core),
       reportStopped: () => parts.onStopped(),
 
+      judgeAllowances() {
+        judgeAllowances(core);
+        offerCapacity(core);
+      },
+
+      reportRefusal({ event }) {
+        if (event.type !== "credential.refused") return;
+        const { workflowId, sourceItemKey: itemKey, sourceUrl } = core.runs.get(event.runId).record;
+        const reason = pauseReason(event.pause);
+        const payload = { runId: event.runId, workflowId, itemKey, sourceUrl, reason, until: iso(event.pause.until) };
+        const text = `The workflows that share ${workflowId}'s login are paused: ${reason}`;
+        core.notify(event.pause.kind === "login" ? "login_failed" : "usage_limit", text, payload);
+      },
+
       cancelAllRuns({ context }) {
         const event = { type: "cancel.requested", reason: context.cancelReason ?? "" } as const;
         for (const runId of core.ledger.activeRuns.keys()) core.host.send(runAt(runId), event);
@@ -73,8 +92,8 @@ export function bindSystem(core: Core, parts: SystemParts): Binding<"system"> {
     },
 
     onChange(snapshot) {
-      const { storageError, overrides, configVersion } = snapshot.context;
-      core.system = { gate: gateOf(snapshot), storageError, overrides, configVersion };
+      const { storageError, overrides, pauses, configVersion } = snapshot.context;
+      core.system = { gate: gateOf(snapshot), storageError, overrides, pauses, configVersion };
     },
   };
 }

@@ -4,6 +4,7 @@ import { messageOf } from "../../domain/errors.ts";
 import { sleepUntil } from "../../domain/ports/clock.ts";
 import type { Job } from "../../domain/ports/executor.ts";
 import type { Core } from "../core.ts";
+import { secretsOf } from "./secrets.ts";
 import { secretScopeOf } from "./subject.ts";
 
 /** Leaves five minutes for retries before the ten that a worker is promised. */
@@ -20,10 +21,7 @@ export async function renewTokenFiles(
 ): Promise<void> {
   const { clock, credentials, executor, logger } = core;
   const run = core.runs.get(job.runId);
-  const program = actionId === null ? run.definition.workflow.execute : run.action(actionId).config;
-  const files = Object.entries("secrets" in program ? program.secrets : {}).filter(
-    ([, secret]) => secret.delivery === "file",
-  );
+  const files = Object.entries(secretsOf(run, actionId)).filter(([, secret]) => secret.delivery === "file");
   if (files.length === 0) return;
   const issued = await executor.secrets(job);
 

@@ -1,52 +1,41 @@
-import { type Verdict, wasStopped } from "../../domain/endings.ts";
 import { messageOf } from "../../domain/errors.ts";
 import { sleepUntil } from "../../domain/ports/clock.ts";
-import type { Job, JobEvent, JobObserver } from "../../domain/ports/executor.ts";
+import type { Job, JobObserver } from "../../domain/ports/executor.ts";
 import { iso } from "../../domain/records.ts";
-import type { WorkerContext } from "../../machines/worker.ts";
 import { runAt } from "../addresses.ts";
-import type { RunEntry } from "../books/run-book.ts";
 import type { Core } from "../core.ts";
 import type { Binding, Task } from "../durable/binding.ts";
-import { revokeSecrets, scriptPlan, workerPlan } from "./launch-plan.ts";
+import { scriptPlan, stepPlan } from "./launch-plan.ts";
+import { revokeSecrets } from "./secrets.ts";
 import { isSourceTrouble } from "./subject.ts";
 import { renewTokenFiles } from "./token-files.ts";
+import { verdictOf } from "./verdicts.ts";
+import { takeJobEvent, translatorFor } from "./work-reports.ts";
 import { reportEnding, reportUnaccounted } from "./workers.ts";
 
 // A TERM in a job's first milliseconds can be lost. A job that has run for longer gets just one.
 const YOUNG_JOB_MS = 250;
-const LONGEST_STATUS_MESSAGE = 1_000;
 
 export function bindWorker(core: Core): Binding<"worker"> {
   const { clock, executor } = core;
 
   function observerOf({ runId }: Job, task: Task<"worker">): JobObserver {
-    const isMain = task.context().actionId === null;
+    const isStep = task.context().actionId === null;
     return {
       cursor: task.context().cursor,
+      translate: isStep ? translatorFor(core, core.runs.get(runId)) : undefined,
       output(stream, data) {
-        if (!isMain || !core.feed.isWatched) return;
+        if (!isStep || !core.feed.isWatched) return;
         core.feed.publish({ type: "run.output", payload: { runId, stream, data, at: iso(clock.now()) } });
       },
       events(events, cursor) {
         // The cursor must move with the events, or they would be stored again after a restart.
         if (task.signal.aborted) return Promise.reject(task.signal.reason);
-        if (isMain) for (const event of events) noteJobEvent(core.runs.get(runId), event);
+        if (isStep) for (const event of events) takeJobEvent(core, core.runs.get(runId), event);
         task.send({ type: "output.read", cursor });
         return core.journal.stored();
       },
     };
-  }
-
-  async function verdictOf({ job, actionId, exit, cause }: WorkerContext): Promise<Verdict> {
-    const counts = actionId === null && exit?.kind === "exited" && exit.code === 0 && !wasStopped(exit, cause);
-    const file = counts ? await executor.readResult(job) : ({ kind: "absent" } as const);
-    if (file.kind !== "valid") return file;
-    const run = core.runs.get(job.runId);
-    const isNews = !run.document("result");
-    run.attach("result", file.result);
-    if (file.warning && isNews) run.note("run.outcome_warning", { message: file.warning });
-    return { kind: "valid", result: file.result.result, outcome: file.result.outcome };
   }
 
   return {
@@ -57,7 +46,7 @@ export function bindWorker(core: Core): Binding<"worker"> {
         const run = core.runs.get(job.runId);
         const { actionId } = context();
         const plan = () =>
-          actionId === null ? workerPlan(core, run) : scriptPlan(core, run, run.action(actionId), signal);
+          actionId === null ? stepPlan(core, run) : scriptPlan(core, run, run.action(actionId), signal);
         try {
           return { type: "launch.succeeded", launched: await executor.launch(job, plan, signal) };
         } catch (error) {
@@ -100,7 +89,7 @@ export function bindWorker(core: Core): Binding<"worker"> {
         };
         // With no exit it was written off, or its launch failed at some unknown point.
         if (!exit) await executor.stop(job, "SIGKILL").catch(warn);
-        const verdict = await verdictOf(context());
+        const verdict = await verdictOf(core, context());
         try {
           await revokeSecrets(core, core.runs.get(job.runId), await executor.secrets(job));
           await executor.release(job);
@@ -125,8 +114,9 @@ export function bindWorker(core: Core): Binding<"worker"> {
           workspacePath,
           startedAt,
         } = run.record;
+        run.patch({ pid: launched.pid });
         if (startedAt === null) {
-          run.patch({ startedAt: iso(launched.startedAt), pid: launched.pid });
+          run.patch({ startedAt: iso(launched.startedAt) });
           run.note("run.spawn", { ...command, workingDirectory: workspacePath, pid: launched.pid });
           const subject = itemKey ? ` on ${itemKey} "${itemTitle}"` : "";
           core.logger.info(`${workflowId} started${subject} (${runId})`, { runId, workflowId, itemKey });
@@ -142,16 +132,6 @@ export function bindWorker(core: Core): Binding<"worker"> {
       reportEnding: ({ context }) => reportEnding(core, context),
     },
   };
-}
-
-function noteJobEvent(run: RunEntry, { type, payload, origin }: JobEvent): void {
-  run.note(type, payload, origin);
-  const { message, value } = payload;
-  if (type === "status" && typeof message === "string")
-    run.patch({ statusMessage: message.slice(0, LONGEST_STATUS_MESSAGE) });
-  if (type === "question" && typeof message === "string")
-    run.patch({ question: message.slice(0, LONGEST_STATUS_MESSAGE) });
-  if (type === "progress" && typeof value === "number") run.patch({ progress: value });
 }
 
 /** A script that is retried later leaves secrets behind that the run's own tidying no longer removes. */

@@ -15,10 +15,10 @@ export function superviseJob(core: Core, input: WorkerInput): void {
   const address = workerAt(input.job);
   const worker = core.host.snapshot(address);
   if (!worker) return core.host.spawn(address, input);
-  if (worker.status === "done") return reportEnding(core, worker.context);
-  core.host.send(address, { type: "recovery.retried" });
-  const isMain = input.actionId === null;
-  if (isMain && worker.context.launched) core.host.send(runAt(input.job.runId), { type: "worker.launched" });
+  const isStep = input.actionId === null;
+  if (isStep && worker.context.launched) core.host.send(runAt(input.job.runId), { type: "worker.launched" });
+  if (worker.status === "done") reportEnding(core, worker.context);
+  else core.host.send(address, { type: "recovery.retried" });
 }
 
 export function reportEnding(core: Core, { job, actionId, ending }: WorkerContext): void {

@@ -2,9 +2,11 @@ import { iso } from "../../domain/records.ts";
 import { workflowAt } from "../addresses.ts";
 import type { Core } from "../core.ts";
 import type { Binding } from "../durable/binding.ts";
+import { judgeAllowance } from "../planning/allowances.ts";
+import { offerCapacity } from "../planning/capacity.ts";
 import { runChecks } from "../planning/checks.ts";
 import { cuePlanning, proposeChanges, proposeListing } from "../planning/proposals.ts";
-import { slotAdmission } from "../planning/slots.ts";
+import { slotAdmission, startSources } from "../planning/slots.ts";
 
 export function bindWorkflow(core: Core): Binding<"workflow"> {
   return {
@@ -34,6 +36,31 @@ export function bindWorkflow(core: Core): Binding<"workflow"> {
         core.logger.info(`${workflowId} skipped ${what} ${iso(last.slot)}: ${last.reason}`, fields);
       },
 
+      startSourcesLeft({ context: { workflowId, leftovers } }) {
+        const workflow = core.config.workflows[workflowId];
+        const sourcesLeft =
+          workflow && leftovers ? startSources(core, workflow, leftovers.slot, leftovers.sourceIds) : [];
+        core.host.send(workflowAt(workflowId), { type: "sources.started", sourcesLeft });
+      },
+
+      judgeAllowance({ context }) {
+        const workflow = core.config.workflows[context.workflowId];
+        if (workflow) judgeAllowance(core, workflow);
+      },
+
+      offerCapacity: () => offerCapacity(core),
+
+      reportOverBudget({ context: { workflowId, allowance: before }, event }) {
+        if (event.type !== "allowance.judged" || before.restraint?.decision === "budget") return;
+        const reason = event.allowance.restraint?.reason ?? "";
+        // The global budget stops every workflow at once, which is one piece of news.
+        const isGlobal = !reason.startsWith("the workflow's");
+        const isTold =
+          isGlobal && [...core.restraints].some(([id, other]) => id !== workflowId && other.reason === reason);
+        const text = `${isGlobal ? "Nothing starts by itself" : `${workflowId} starts nothing by itself`}: ${reason}`;
+        if (!isTold) core.notify("budget_exceeded", text, { workflowId: isGlobal ? null : workflowId, reason });
+      },
+
       proposeItems({ context, event }) {
         const lane = core.lanes.get(context.workflowId);
         const shelf = "sourceId" in event ? core.shelves.get(event.sourceId) : undefined;
@@ -48,8 +75,10 @@ export function bindWorkflow(core: Core): Binding<"workflow"> {
       },
     },
 
-    onChange({ context: { workflowId, owedSlot } }) {
-      if (owedSlot !== null) core.owingWorkflows.add(workflowId);
+    onChange({ context: { workflowId, owedSlot, leftovers, allowance } }) {
+      if (allowance.restraint) core.restraints.set(workflowId, allowance.restraint);
+      else core.restraints.delete(workflowId);
+      if (owedSlot !== null || leftovers) core.owingWorkflows.add(workflowId);
       // A slot that was kept for it may be free for an item now.
       else if (core.owingWorkflows.delete(workflowId)) cuePlanning(core);
     },

@@ -3,6 +3,9 @@ import type { BlockRecord, RunRecord, Standing } from "../../domain/records.ts";
 /** Who holds which slot, lock and block right now: all that admission has to know, answerable without waiting. */
 export class Ledger {
   readonly activeRuns = new Map<string, RunRecord>();
+  /** The active runs that have given up their slot. */
+  readonly waitingRuns = new Map<string, RunRecord>();
+  private readonly slotHolders = new Set<string>();
   private readonly slots = new Map<string, number>();
   private readonly runsByItem = new Map<string, Map<string, RunRecord>>();
   private readonly hooksAtWork = new Map<string, Set<string>>();
@@ -11,13 +14,23 @@ export class Ledger {
 
   enter(run: RunRecord): void {
     this.activeRuns.set(run.id, run);
-    this.countSlot(run, 1);
+    this.holdSlot(run, true);
+    this.followStatus(run);
     this.index(run);
   }
 
   leave(run: RunRecord): void {
-    if (this.activeRuns.delete(run.id)) this.countSlot(run, -1);
+    this.activeRuns.delete(run.id);
+    this.waitingRuns.delete(run.id);
+    this.holdSlot(run, false);
     this.index(run);
+  }
+
+  /** A run that is cancelled while it waits ends without taking a slot again. */
+  followStatus(run: RunRecord): void {
+    if (run.status === "waiting") this.waitingRuns.set(run.id, run);
+    else this.waitingRuns.delete(run.id);
+    if (run.status === "waiting" || run.status === "running") this.holdSlot(run, run.status === "running");
   }
 
   /** A chain that resumes after its run ended takes the item's lock again. */
@@ -84,14 +97,16 @@ export class Ledger {
 
   setStanding(standing: Standing): void {
     const standings = inner(this.standings, standing.workflowId);
-    if (standing.handled || standing.backoffUntil !== null) standings.set(standing.itemKey, standing);
+    if (standing.handled || standing.listening || standing.backoffUntil !== null)
+      standings.set(standing.itemKey, standing);
     else standings.delete(standing.itemKey);
   }
 
-  private countSlot({ workflowId, sourceId, triggerType }: RunRecord, change: number): void {
-    if (triggerType === "unblock") return;
+  private holdSlot({ id, workflowId, sourceId, triggerType }: RunRecord, holds: boolean): void {
+    if (triggerType === "unblock" || this.slotHolders.has(id) === holds) return;
+    this.slotHolders[holds ? "add" : "delete"](id);
     const keys = [":", `${workflowId}:`, ...(sourceId ? [`${workflowId}:${sourceId}`] : [])];
-    for (const key of keys) this.slots.set(key, (this.slots.get(key) ?? 0) + change);
+    for (const key of keys) this.slots.set(key, (this.slots.get(key) ?? 0) + (holds ? 1 : -1));
   }
 
   private index(run: RunRecord): void {

@@ -5,6 +5,7 @@ import { SYSTEM } from "../addresses.ts";
 import type { Core } from "../core.ts";
 
 const MOST_AT_ONCE = 16;
+const GOOD_NEWS: NotificationEvent[] = ["pull_request_opened", "retry_block_cleared"];
 
 /** Notifications are committed with the change that they tell of, and delivered afterwards, at least once. */
 export class Outbox {
@@ -16,7 +17,7 @@ export class Outbox {
 
   notify(eventType: NotificationEvent, text: string, payload: Record<string, unknown>): void {
     const { config, clock, store, logger } = this.core;
-    logger.warn(text, { event: eventType, ...payload });
+    logger[GOOD_NEWS.includes(eventType) ? "info" : "warn"](text, { event: eventType, ...payload });
     if (!config.notifications.on.includes(eventType)) return;
     const now = clock.now();
     const channels = config.notifications.channels.filter((channel) => channel.on.includes(eventType));

@@ -23,7 +23,7 @@ export class RunEntry {
     isNew: boolean,
   ) {
     this.address = runAt(record.id);
-    this.documents = isNew ? { item: null, result: null } : {};
+    this.documents = isNew ? { item: null, result: null, work: null, activity: null, failedCheck: null } : {};
     this.loadedActions = isNew ? [] : null;
   }
 
@@ -51,7 +51,7 @@ export class RunEntry {
     this.book.journal.put(this.address, this.address.id, { kind: "run", run: this.record });
   }
 
-  attach<Name extends keyof RunDocuments>(name: Name, content: RunDocuments[Name]): void {
+  attach<Name extends keyof RunDocuments>(name: Name, content: RunDocuments[Name] | null): void {
     const runId = this.record.id;
     this.documents[name] = content as never;
     this.book.journal.put(this.address, `document:${runId}:${name}`, { kind: "document", runId, name, content });

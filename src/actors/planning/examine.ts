@@ -9,7 +9,7 @@ import type { Source } from "../../domain/ports/source.ts";
 import type { Core } from "../core.ts";
 import { runChecks } from "./checks.ts";
 import type { Candidate, Lane, Verdict } from "./lane.ts";
-import { trustVerdict } from "./trust.ts";
+import { followUpTrustVerdict, trustVerdict } from "./trust.ts";
 
 export interface Examination {
   core: Core;
@@ -26,11 +26,7 @@ export function sourceFor(core: Core, lane: Lane, item: Item): { config: SourceC
 /** Why the filter turns the item down, by the fields that it has; `null` if it does not. */
 export function filterVerdict(lane: Lane, item: Item, now: number): Verdict | null {
   const truth = lane.matches(item, now);
-  if (truth === true) {
-    // Starting it only to cancel it would repeat at every poll.
-    const reason = withdrawalReason(lane.workflow, item, now);
-    return reason === null ? null : { decision: "filtered", reason };
-  }
+  if (truth === true) return withdrawalVerdict(lane, item, now);
   const { filter } = lane.workflow;
   const isOutsideQuery = lane.query.state !== "all" && item.fields.state !== lane.query.state;
   const reason =
@@ -40,12 +36,19 @@ export function filterVerdict(lane: Lane, item: Item, now: number): Verdict | nu
   return { decision: truth === false ? "filtered" : "filter_unknown", reason };
 }
 
+/** Starting an item only to cancel its run would repeat at every poll. */
+export function withdrawalVerdict({ workflow }: Lane, item: Item, now: number): Verdict | null {
+  const reason = withdrawalReason(workflow, item, now);
+  return reason === null ? null : { decision: "filtered", reason };
+}
+
 export function withdrawalReason({ cancelWhen }: Workflow, item: Item, now: number): string | null {
   if (!cancelWhen || evaluateFilter(cancelWhen, item, now) !== true) return null;
   return `cancel_when matched: ${explainFilter(cancelWhen, item, now)}`;
 }
 
 export async function checkFilter({ core, lane, candidate, signal }: Examination): Promise<Verdict | null> {
+  if (candidate.isFollowUp) return withdrawalVerdict(lane, candidate.item, core.clock.now());
   const isOpen = lane.matches(candidate.resolved, core.clock.now()) === "unknown";
   const groups = [...new Set([...(isOpen ? lane.filterGroups : []), ...lane.withdrawalGroups])];
   if (groups.length > 0) {
@@ -57,10 +60,12 @@ export async function checkFilter({ core, lane, candidate, signal }: Examination
 
 export function checkTrust({ core, lane, candidate, signal }: Examination): Promise<Verdict | null> {
   const { source } = sourceFor(core, lane, candidate.item);
-  return trustVerdict(core, lane.workflow, source, candidate.resolved, { signal });
+  const judge = candidate.isFollowUp ? followUpTrustVerdict : trustVerdict;
+  return judge(core, lane.workflow, source, candidate.resolved, { signal });
 }
 
 export async function checkShellFilter(examination: Examination): Promise<Verdict | null> {
+  if (examination.candidate.isFollowUp) return null;
   const { checks, objection } = await runItemChecks(examination, "shell_filter");
   examination.candidate.shellFilter = checks[0] ?? null;
   if (!objection) return null;

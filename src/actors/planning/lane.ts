@@ -17,6 +17,7 @@ export interface Verdict {
 export interface Candidate extends Ranked {
   /** With the costly fields that were read for it. */
   resolved: Item;
+  isFollowUp: boolean;
   matchedRule: number | null;
   verdict: Verdict | null;
   shellFilter: Api.Check | null;
@@ -41,6 +42,8 @@ export class Lane {
   readonly told = new Map<string, string>();
   /** The `updatedAt` at which a resting item's past was last looked at, by item key. */
   readonly reviewed = new Map<string, string | null>();
+  /** The items on which something calls for a follow-up. They are candidates whatever the filter says. */
+  readonly followUps = new Map<string, Item>();
   hasUndecided = false;
   private queue: Candidate[] = [];
   private inOrder = true;
@@ -67,13 +70,16 @@ export class Lane {
   }
 
   /** Replaces the item's candidate. Returns whether it is one. */
-  propose(key: string, item: Item | undefined, now: number): boolean {
+  propose(key: string, listed: Item | undefined, now: number): boolean {
     this.withdraw(key);
-    const truth = this.matches(item, now);
+    const isFollowUp = this.followUps.has(key);
+    const item = listed ?? this.followUps.get(key);
+    const truth = isFollowUp || this.matches(item, now);
     if (!item || truth === false || (truth === "unknown" && this.filterGroups.length === 0)) return false;
     const candidate: Candidate = {
       item,
       resolved: item,
+      isFollowUp,
       sourceRank: this.sources.findIndex((source) => source.id === item.sourceId),
       ...itemPriorityOf(this.workflow, item, now),
       verdict: null,

@@ -27,22 +27,28 @@ export function gateReason({ system: { gate, storageError } }: Core): string | n
 }
 
 /** What stops every candidate of the workflow alike. */
-export function workflowObstacle(core: Core, workflow: Workflow, pretended = 0): Verdict | null {
-  const { enabled, maxConcurrent } = settingsOf(core, workflow);
-  if (!enabled) return { decision: "workflow_unavailable", reason: "workflow is disabled" };
+export function workflowObstacle(
+  core: Core,
+  workflow: Workflow,
+  { pretended = 0, keepsNoSlot = false } = {},
+): Verdict | null {
+  if (!settingsOf(core, workflow).enabled) return { decision: "workflow_unavailable", reason: "workflow is disabled" };
   const closed = gateReason(core);
   if (closed) return { decision: "gate_closed", reason: closed };
+  const obstacle = core.restraints.get(workflow.id) ?? limitObstacle(core, workflow, pretended);
+  if (obstacle || keepsNoSlot || workflow.trigger.type !== "source") return obstacle;
+  const isKept = core.ledger.slotsUsed() + pretended + slotsKeptForCatchUp(core) >= globalLimit(core);
+  return isKept
+    ? { decision: "global_limit", reason: "the free slot is kept for a cron slot that is catching up" }
+    : null;
+}
 
-  const own = core.ledger.slotsUsed(workflow.id) + pretended;
-  if (own >= maxConcurrent) {
-    return { decision: "workflow_limit", reason: `workflow limit reached (${own}/${maxConcurrent} active)` };
-  }
+export function limitObstacle(core: Core, workflow: Workflow, pretended: number): Verdict | null {
+  const [own, ownLimit] = [core.ledger.slotsUsed(workflow.id) + pretended, settingsOf(core, workflow).maxConcurrent];
+  if (own >= ownLimit)
+    return { decision: "workflow_limit", reason: `workflow limit reached (${own}/${ownLimit} active)` };
   const [all, limit] = [core.ledger.slotsUsed() + pretended, globalLimit(core)];
-  if (all >= limit) return { decision: "global_limit", reason: `global limit reached (${all}/${limit} active)` };
-  if (workflow.trigger.type === "source" && all + slotsKeptForCatchUp(core) >= limit) {
-    return { decision: "global_limit", reason: "the free slot is kept for a cron slot that is catching up" };
-  }
-  return null;
+  return all >= limit ? { decision: "global_limit", reason: `global limit reached (${all}/${limit} active)` } : null;
 }
 
 export function blockObstacle(core: Core, workflow: Workflow, itemKey: string | null): Verdict | null {
@@ -53,6 +59,10 @@ export function blockObstacle(core: Core, workflow: Workflow, itemKey: string | 
 /** What stops this item, whether or not a slot is free. */
 export function itemHold(core: Core, workflow: Workflow, { key }: Subject): Verdict | null {
   const holder = core.ledger.lockHolder(workflow.id, key);
+  if (holder?.status === "waiting") {
+    const reason = `run ${holder.id} keeps this item, and goes on when it may. ${holder.statusMessage}`;
+    return { decision: "usage_limit", reason, runId: holder.id };
+  }
   if (holder) return { decision: "locked", reason: `run ${holder.id} is working on this item`, runId: holder.id };
   const closing = core.ledger.closingRunOn(key);
   if (closing) {
@@ -68,6 +78,7 @@ export function itemHold(core: Core, workflow: Workflow, { key }: Subject): Verd
 }
 
 export function restVerdict(core: Core, workflow: Workflow, itemKey: string): Verdict | null {
+  if (core.lanes.get(workflow.id)?.followUps.has(itemKey)) return null;
   const handled = workflow.repeat !== "always" && core.ledger.standing(workflow.id, itemKey)?.handled;
   if (!handled) return null;
   const orCommit = workflow.repeat === "on_new_commit" ? ", or has a new commit" : "";
@@ -77,7 +88,7 @@ export function restVerdict(core: Core, workflow: Workflow, itemKey: string): Ve
 
 export function obstacleTo(core: Core, workflow: Workflow, item: Subject, pretended?: Pretended): Verdict | null {
   return (
-    workflowObstacle(core, workflow, pretended?.total) ??
+    workflowObstacle(core, workflow, { pretended: pretended?.total }) ??
     sourceObstacle(core, workflow, item.sourceId, pretended?.bySource.get(item.sourceId)) ??
     itemHold(core, workflow, item)
   );

@@ -111,7 +111,10 @@ function admit({ core, lane, candidate }: Examination): Verdict {
   }
   const obstacle = inTheWay();
   if (obstacle) return obstacle;
-  const runId = reserve(core, { workflow, trigger: "source", item }).id;
+  const listening = candidate.isFollowUp ? core.ledger.standing(workflow.id, item.key)?.listening : null;
+  const continues = listening ? core.runs.find(listening.runId)?.record : undefined;
+  const runId = reserve(core, { workflow, trigger: continues ? "follow_up" : "source", item, continues }).id;
+  if (lane.followUps.delete(item.key)) lane.propose(item.key, item, core.clock.now());
   return { decision: "started", reason: `run ${runId} started`, runId };
 }
 

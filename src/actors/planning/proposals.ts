@@ -64,6 +64,7 @@ export function proposeListing(core: Core, lane: Lane, shelf: Shelf): void {
   lane.polled.set(sourceId, items.length);
   for (const item of items) propose(core, lane, item.key, item);
   if (shelf.listing?.error) return;
+  for (const [key, item] of lane.followUps) if (item.sourceId === sourceId) lane.propose(key, item, core.clock.now());
   for (const memory of [lane.told, lane.reviewed]) {
     for (const key of memory.keys()) {
       const at = splitItemKey(key);

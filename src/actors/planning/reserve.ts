@@ -3,6 +3,8 @@ import type { Config, Workflow } from "../../domain/config/types.ts";
 import type { Item, Scalar } from "../../domain/item.ts";
 import { resolveParameters } from "../../domain/parameters.ts";
 import { iso, type RunDefinition, type RunRecord, type TriggerType } from "../../domain/records.ts";
+import { UNKNOWN_USAGE } from "../../domain/usage.ts";
+import { chartFactsOf } from "../../machines/run-context.ts";
 import { runAt, workflowAt } from "../addresses.ts";
 import { type Core, sourceIdsOf } from "../core.ts";
 
@@ -10,6 +12,10 @@ export interface Reservation {
   workflow: Workflow;
   trigger: TriggerType;
   item?: Item | undefined;
+  /** For a run on a source without an item. */
+  sourceId?: string | undefined;
+  /** The run that a follow-up continues. */
+  continues?: RunRecord | undefined;
   slot?: number;
   /** Default: the workflow's defaults. */
   parameters?: Record<string, Scalar>;
@@ -21,28 +27,32 @@ const definitions = new WeakMap<Workflow, { hash: string; definition: RunDefinit
 
 /** Creates the run, which takes its slot and lock at once. The caller has checked, in this same turn, that it may. */
 export function reserve(core: Core, reservation: Reservation): RunRecord {
-  const { workflow, trigger, item, slot, parameters, blockId, approvedAt } = reservation;
+  const { workflow, trigger, item, slot, parameters, blockId, approvedAt, continues } = reservation;
+  const sourceId = item?.sourceId ?? reservation.sourceId ?? null;
   const now = iso(core.clock.now());
   const id = `run-${now.replace(/[-:.]/g, "")}-${core.randomSuffix()}`;
   const { hash, definition } = definitionOf(core.config, workflow);
   const scheduledFor = slot === undefined ? null : iso(slot);
-  const source = item && definition.sources[item.sourceId];
+  const source = sourceId === null ? undefined : definition.sources[sourceId];
+  const slotKey = `cron:${scheduledFor}${sourceId === null ? "" : `:${sourceId}`}`;
   const record: RunRecord = {
     ...NOTHING_YET,
     id,
     workflowId: workflow.id,
     workflowName: workflow.name,
     triggerType: trigger,
-    sourceId: item?.sourceId ?? null,
+    sourceId,
     sourceItemKey: item?.key ?? null,
     sourceUrl: item?.url ?? null,
     itemTitle: item?.title ?? null,
     scheduledFor,
     identity: workflow.identity ?? (source?.type === "github" ? source.identity : null),
-    lockKey: item ? `item:${item.key}` : scheduledFor ? `cron:${scheduledFor}` : `manual:${id}`,
+    lockKey: item ? `item:${item.key}` : scheduledFor ? slotKey : `manual:${id}`,
     parameters: parameters ?? resolveParameters(workflow.parameters, {}),
     blockId: blockId ?? null,
     approvedAt: approvedAt ?? null,
+    continues: continues?.id ?? null,
+    pullRequest: continues?.pullRequest ? { ...continues.pullRequest, status: "unchanged" } : null,
     definitionHash: hash,
     configVersion: core.system.configVersion,
     configHash: core.config.hash,
@@ -56,8 +66,7 @@ export function reserve(core: Core, reservation: Reservation): RunRecord {
   core.ledger.enter(record);
   // An unblock run is part of clearing its block, which a failed commit does not take back.
   if (trigger !== "unblock") core.unconfirmedRuns.add(id);
-  const definedHooks = Object.keys(workflow.hooks);
-  core.host.spawn(runAt(id, workflow.id), { runId: id, trigger, hasItem: !!item, definedHooks });
+  core.host.spawn(runAt(id, workflow.id), { runId: id, trigger, hasItem: !!item, ...chartFactsOf(workflow) });
   return record;
 }
 
@@ -113,6 +122,9 @@ const NOTHING_YET = {
   command: null,
   workspacePath: null,
   pid: null,
+  step: null,
+  workedMs: 0,
+  usage: UNKNOWN_USAGE,
   error: null,
   countedTechnicalFailure: false,
   blockGeneration: null,

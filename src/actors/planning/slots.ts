@@ -5,7 +5,7 @@ import { messageOf } from "../../domain/errors.ts";
 import type { FiringDecision } from "../../domain/records.ts";
 import type { SlotInput } from "../../machines/workflow.ts";
 import { workflowAt } from "../addresses.ts";
-import { type Core, settingsOf } from "../core.ts";
+import { type Core, settingsOf, sourceIdsOf } from "../core.ts";
 import type { EventOf, Task } from "../durable/binding.ts";
 import { blockObstacle, workflowObstacle } from "./obstacles.ts";
 import { reserve } from "./reserve.ts";
@@ -30,6 +30,8 @@ export function slotObstacle(core: Core, workflow: Workflow): SlotObstacle | nul
   const { decision, reason } = obstacle;
   if (decision === "workflow_unavailable") return { decision: "skipped_disabled", reason };
   if (decision === "gate_closed") return { decision: GATE_DECISIONS[core.system.gate], reason };
+  if (decision === "budget" || decision === "usage_limit" || decision === "outside_hours")
+    return { decision: `skipped_${decision}`, reason };
   return { decision: decision === "blocked" ? "skipped_blocked" : "skipped_limit", reason };
 }
 
@@ -55,10 +57,28 @@ export function offerCatchUp(core: Core): void {
   for (const id of core.owingWorkflows) {
     const workflow = core.config.workflows[id];
     const decision = workflow && slotObstacle(core, workflow)?.decision;
-    if (!decision || decision === "skipped_blocked" || decision === "skipped_disabled") {
-      core.host.send(workflowAt(id), { type: "capacity.freed" });
-    }
+    if (!decision || endsTheWait(decision)) core.host.send(workflowAt(id), { type: "capacity.freed" });
   }
+}
+
+/** Starts the slot's run for as many of the sources as the limits allow, and returns those that have to wait. */
+export function startSources(core: Core, workflow: Workflow, slot: number, sourceIds: string[]): string[] {
+  const left = sourceIds.filter((id) => sourceIdsOf(workflow).includes(id));
+  while (left.length > 0) {
+    const obstacle = slotObstacle(core, workflow);
+    if (!obstacle) {
+      reserve(core, { workflow, trigger: "schedule", slot, sourceId: left.shift() });
+    } else if (endsTheWait(obstacle.decision)) {
+      core.logger.info(`${workflow.id} skipped ${left.splice(0).join(", ")}: ${obstacle.reason}`, {
+        workflowId: workflow.id,
+      });
+    } else break;
+  }
+  return left;
+}
+
+function endsTheWait(decision: FiringDecision): boolean {
+  return decision === "skipped_blocked" || decision === "skipped_disabled";
 }
 
 function decide(core: Core, workflow: Workflow, { slot, owed, conditionsMet }: SlotInput): EventOf<"workflow"> {
@@ -70,8 +90,15 @@ function decide(core: Core, workflow: Workflow, { slot, owed, conditionsMet }: S
   if (obstacle) return { type: "slot.decided", ...obstacle };
   if (!conditionsMet && workflow.conditions.workflow.length > 0) return { type: "slot.needs_conditions" };
   try {
-    const runId = reserve(core, { workflow, trigger: "schedule", slot }).id;
-    return { type: "slot.decided", decision: "started", reason: null, runId };
+    const [sourceId, ...others] = sourceIdsOf(workflow);
+    const runId = reserve(core, { workflow, trigger: "schedule", slot, sourceId }).id;
+    return {
+      type: "slot.decided",
+      decision: "started",
+      reason: null,
+      runId,
+      sourcesLeft: startSources(core, workflow, slot, others),
+    };
   } catch (error) {
     return { type: "slot.decided", decision: "start_failed", reason: messageOf(error) };
   }

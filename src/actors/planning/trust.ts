@@ -1,7 +1,7 @@
 import type { Workflow } from "../../domain/config/types.ts";
 import type { Item } from "../../domain/item.ts";
 import type { ReadOptions, Source } from "../../domain/ports/source.ts";
-import { decideTrust, type HookLabel, isTrustedAuthor } from "../../domain/trust.ts";
+import { decideFollowUpTrust, decideTrust, type HookLabel, isTrustedAuthor } from "../../domain/trust.ts";
 import type { Core } from "../core.ts";
 import type { Verdict } from "./lane.ts";
 
@@ -21,6 +21,22 @@ export async function trustVerdict(
   const needsLabels = "author" in facts && !isTrustedAuthor(facts.author, authors);
   const hookLabels = needsLabels ? await labelsAddedByApprovedRuns(core, item.key) : [];
   const decision = decideTrust(workflow, item, facts, hookLabels, core.clock.now());
+  return decision.trusted ? null : { decision: "untrusted", reason: decision.reason };
+}
+
+/** A follow-up needs no label, so it rests on the last run's approval, which an outsider's later edit voids. */
+export async function followUpTrustVerdict(
+  core: Core,
+  workflow: Workflow,
+  source: Source,
+  item: Item,
+  options: ReadOptions,
+): Promise<Verdict | null> {
+  if (workflow.trust === "anyone" || !source.trustFacts) return null;
+  const listening = core.ledger.standing(workflow.id, item.key)?.listening;
+  const approvedAt = listening && core.runs.find(listening.runId)?.record.approvedAt;
+  const facts = await source.trustFacts(item, workflow.trust.authors, options);
+  const decision = decideFollowUpTrust(workflow.trust.authors, facts, Date.parse(approvedAt ?? "") || 0);
   return decision.trusted ? null : { decision: "untrusted", reason: decision.reason };
 }
 

@@ -1,3 +1,4 @@
+import { outcomesOf } from "../../domain/agent-talk.ts";
 import type * as Api from "../../domain/api/replies.ts";
 import type { Workflow } from "../../domain/config/types.ts";
 import type { CronTrigger } from "../../domain/cron-slots.ts";
@@ -27,7 +28,7 @@ export async function dryRun(core: Core, workflow: Workflow): Promise<Api.DryRun
   const candidates = items?.candidates ?? [];
   const count = (decision: Api.Decision) => candidates.filter((candidate) => candidate.decision === decision).length;
   const [wouldStart, pendingChecks] = [count("would_start"), count("pending_checks")];
-  const closed = gateReason(core);
+  const closed = gateReason(core) ?? core.restraints.get(workflow.id)?.reason ?? null;
   const notes = [
     !enabled && "The workflow is disabled, so it starts only by hand.",
     trigger.type === "manual" && "The workflow has a manual trigger, so it starts only by hand.",
@@ -125,6 +126,5 @@ function describeHooks({ hooks }: Workflow): Api.DryRun["hooks"] {
     const hook = closingHookOf({ status, reason: "", counted: false }, defined);
     return [status, defined.includes(hook) ? hook : null];
   });
-  const onResult = defined.flatMap((hook) => hook.match(/^on_result\.(.+)/)?.[1] ?? []);
-  return { onResult, technical: Object.fromEntries(technical) };
+  return { onResult: outcomesOf(defined), technical: Object.fromEntries(technical) };
 }

@@ -4,6 +4,7 @@ import { labelsOf } from "../../domain/filter/pushdown.ts";
 import { resolveItemRef } from "../../domain/item-ref.ts";
 import { type Item, itemKey } from "../../domain/item.ts";
 import type { Core } from "../core.ts";
+import { followUpLimit } from "../planning/follow-ups.ts";
 import type { Lane } from "../planning/lane.ts";
 import { itemHold } from "../planning/obstacles.ts";
 import { lanesOn, newLane } from "../planning/proposals.ts";
@@ -43,6 +44,7 @@ export async function why(core: Core, ref: string): Promise<Api.Why> {
 
 async function explain(core: Core, live: Lane, item: Item): Promise<Api.Candidate> {
   const lane = newLane(core, live.workflow);
+  if (live.followUps.has(item.key)) lane.followUps.set(item.key, item);
   lane.propose(item.key, item, core.clock.now());
   const candidate = lane.candidates.get(item.key);
   // Its own hooks have often taken the label off an item that is running or blocked, and that is not the reason.
@@ -51,7 +53,7 @@ async function explain(core: Core, live: Lane, item: Item): Promise<Api.Candidat
   const planned = live.candidates.get(item.key);
   if (!candidate) {
     const [reject] = describeRejects(core, lane, [item]) as [Api.Candidate];
-    return isOwnHold ? { ...reject, runId: null, blockId: null, ...hold } : reject;
+    return { ...reject, ...(isOwnHold ? hold : followUpLimit(core, lane.workflow, item.key)) };
   }
   const examination = { core, lane, candidate, signal: new AbortController().signal };
   const verdict = isOwnHold ? hold : await forecast(examination, { total: 0, bySource: new Map() });

@@ -45,7 +45,10 @@ export const workflowRoutes = [
     body: "Start",
     reply: "Started",
     status: 202,
-    handle: async ({ daemon }, { params, body }) => ({ run: toRun(await daemon.start(params.id, body)) }),
+    async handle({ daemon }, { params, body }) {
+      const { alongside = [], ...run } = await daemon.start(params.id, body);
+      return { run: toRun(run), runs: [run, ...alongside].map(toRun) };
+    },
   }),
   route({
     method: "POST",

@@ -12,6 +12,7 @@ const FIRINGS_PER_WORKFLOW = 1000;
 const LOGS = [
   { table: "transitions", where: "run_id is null", keep: 20_000 },
   { table: "decisions", where: "true", keep: 100_000 },
+  { table: "spend", where: "at < unixepoch() * 1000 - 35 * 86400000", keep: 100_000 },
   { table: "notifications", where: "state = 'delivered'", keep: 10_000 },
   { table: "notifications", where: "state = 'failed'", keep: 10_000 },
   { table: "blocks", where: "active = 0", keep: 10_000 },

@@ -15,10 +15,10 @@ create table runs (
   seq integer primary key, id text not null unique, workflow_id text not null, trigger_type text not null,
   item_key text, lock_key text not null, scheduled_for text, definition_hash text not null,
   created_at integer not null, status text not null, result text, active integer not null, started integer not null,
-  group_id integer, retention text not null, finished_at integer, json text not null, asks integer not null
+  group_id integer, retention text not null, finished_at integer, json text not null, asks integer not null, source_id text not null
 );
 create unique index runs_lock on runs (workflow_id, lock_key) where active;
-create unique index runs_slot on runs (workflow_id, lock_key) where scheduled_for is not null;
+create unique index runs_slot on runs (workflow_id, scheduled_for, source_id) where scheduled_for is not null;
 create index runs_by_id_tail on runs (substr(id, -8));
 create index runs_of_item on runs (item_key, created_at) where item_key is not null;
 create index runs_of_group on runs (group_id, created_at) where group_id is not null;
@@ -97,6 +97,13 @@ create table decisions (
   id integer primary key, item_key text not null, workflow_id text not null, at integer not null, json text not null
 );
 create index decisions_of_item on decisions (item_key, workflow_id);
+
+create table spend (
+  id integer primary key, at integer not null, run_id text not null, workflow_id text not null, item_key text,
+  cost_usd real, input_tokens integer, output_tokens integer
+);
+create index spend_by_time on spend (at);
+create index spend_of_item on spend (item_key) where item_key is not null;
 
 create table notifications (id integer primary key, state text not null, at integer not null, json text not null);
 create index notifications_by_state on notifications (state);

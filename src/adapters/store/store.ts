@@ -41,6 +41,12 @@ export function openStore(path: string, migrations = MIGRATIONS): Store {
     lastBlockGeneration: (workflowId, itemKey) =>
       db.number("select n from block_generations where workflow_id = ? and item_key = ?", workflowId, itemKey ?? ""),
     standings: () => db.records(`select ${RECORD} from standings`),
+    costsSince: (since) =>
+      db.records(
+        `select cast(json_object('at', at / 900000 * 900000, 'workflowId', workflow_id, 'costUsd', sum(cost_usd)) as blob) as json
+         from spend where at >= ? and cost_usd > 0 group by at / 900000, workflow_id`,
+        since,
+      ),
     notification: (id) => db.record(`select ${RECORD} from notifications where id = ?`, id),
     pendingNotifications: () => db.records(`select ${RECORD} from notifications where state = 'pending' order by id`),
     ...createRetention(db),

@@ -105,6 +105,18 @@ function writeRow(db: Connection, ids: Ids, row: Row, appended: Appended): unkno
       return writeStanding(db, row.standing);
     case "decision":
       return writeDecision(db, row.decision);
+    case "spend": {
+      const { at, runId, workflowId, itemKey, costUsd, inputTokens, outputTokens } = row.spend;
+      const figures = [costUsd, inputTokens, outputTokens];
+      return db.run(
+        "insert into spend values (null, ?, ?, ?, ?, ?, ?, ?)",
+        Date.parse(at),
+        runId,
+        workflowId,
+        itemKey,
+        ...figures,
+      );
+    }
     case "notification": {
       const { notification } = row;
       ids.use("notification", notification.id);
@@ -124,7 +136,7 @@ function writeRun(db: Connection, run: RunRecord): void {
   const succeeded = run.status === "completed" && run.businessResult === "success";
   db.run(
     `insert into runs values (null, ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13,
-       iif(exists (select 1 from block_runs where run_id = ?1), 'blocked', ?14), ?15, ?16, ?17)
+       iif(exists (select 1 from block_runs where run_id = ?1), 'blocked', ?14), ?15, ?16, ?17, ?18)
      on conflict (id) do update set status = ?9, result = ?10, active = ?11, started = ?12, group_id = ?13,
        retention = excluded.retention, finished_at = ?15, json = ?16, asks = ?17`,
     run.id,
@@ -144,6 +156,7 @@ function writeRun(db: Connection, run: RunRecord): void {
     run.active ? null : Date.parse(run.finishedAt ?? run.updatedAt),
     json(run),
     !!run.question,
+    run.sourceId ?? "",
   );
 }
 

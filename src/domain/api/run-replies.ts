@@ -24,6 +24,14 @@ export const Run = type({
   statusMessage: text,
   progress: count,
   question: text,
+  step: type({ kind: "'setup' | 'work' | 'verify'", round: "number" }).or("null"),
+  /** `null` is unknown, not 0. */
+  costUsd: count,
+  inputTokens: count,
+  outputTokens: count,
+  pullRequest: type({ number: "number", url: "string", status: "'opened' | 'updated' | 'unchanged'" }).or("null"),
+  /** The run that this follow-up continues. */
+  continues: text,
   completionHook: text,
   retryBlockHook: text,
   exitCode: count,
@@ -185,7 +193,8 @@ export const KeptFiles = type({
 });
 export type KeptFiles = typeof KeptFiles.infer;
 
-export const Started = type({ run: Run });
+/** `runs` has more than `run` for a workflow that starts one for each of its sources. */
+export const Started = type({ run: Run, runs: Run.array() });
 export type Started = typeof Started.infer;
 
 export const Cancelling = type({ runId: "string", status: "'cancelling'", run: Run });

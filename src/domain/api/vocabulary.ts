@@ -6,10 +6,11 @@ export const RUN_STATUSES = [
   "reserved",
   "starting",
   "running",
+  "waiting",
   "cancelling",
   "finalizing",
   "recovery_pending",
   ...FINAL_STATUSES,
 ] as const satisfies RunStatus[];
 
-export const TRIGGER_TYPES = ["source", "schedule", "manual", "unblock"] as const satisfies TriggerType[];
+export const TRIGGER_TYPES = ["source", "schedule", "manual", "unblock", "follow_up"] as const satisfies TriggerType[];

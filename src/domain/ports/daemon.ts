@@ -62,7 +62,11 @@ export interface Daemon {
   /** `item` as in `start`, among all sources. */
   why(item: string): Promise<Api.Why>;
   parameterOptions(id: string, name: string): Promise<Api.ParameterOptions>;
-  start(id: string, request: { item?: string; parameters?: Record<string, unknown> }): Promise<RunRecord>;
+  /** `alongside` has the runs for the workflow's other sources, if it starts one for each. */
+  start(
+    id: string,
+    request: { item?: string; parameters?: Record<string, unknown> },
+  ): Promise<RunRecord & { alongside?: RunRecord[] }>;
 
   cancel(runId: string, reason: string | null): Promise<RunRecord>;
   retryRecovery(runId: string, assumeGone: boolean): Promise<RunRecord>;

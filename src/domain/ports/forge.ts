@@ -15,6 +15,8 @@ export interface PullRequestDraft {
   body: string;
   /** An issue's id. */
   closes: string | null;
+  /** An HTML comment that names the run. A pull request that was opened with it is `created`, also at a later try. */
+  marker: string;
   draft: boolean;
   labels: string[];
 }

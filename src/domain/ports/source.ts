@@ -1,6 +1,7 @@
 import type { Identity, ItemUpdate, SourceConfig } from "../config/types.ts";
 import type { CostlyGroup, Item, ItemChange, ListQuery } from "../item.ts";
 import type { ActionEffect } from "../records.ts";
+import type { Forge } from "./forge.ts";
 
 export interface CallOptions {
   signal?: AbortSignal;
@@ -35,11 +36,18 @@ export interface Source {
   /** Reads first and writes only what differs, so it is safe to repeat. Gives the item as it is afterwards. */
   update(itemId: string, update: ItemUpdate, options: WriteOptions): Promise<{ item: Item; effect: ActionEffect }>;
   /** Sends one comment, never twice. It ends with `marker` (an HTML comment), which `text` cannot forge. */
-  postComment(itemId: string, text: string, marker: string, options: WriteOptions): Promise<PostedComment>;
+  postComment(
+    itemId: string,
+    text: string,
+    marker: string,
+    options: WriteOptions & { keyMarker?: string },
+  ): Promise<PostedComment>;
   /** The comment of this identity whose last line is `marker`. */
   findComment(itemId: string, marker: string, options: WriteOptions): Promise<PostedComment | null>;
   /** Tells of items that may have changed, or `"all"` if it cannot say which. Returns a stop function. */
   watch(onChange: (itemIds: string[] | "all") => void): () => void;
+  /** Only where the items belong to a git repository. */
+  forge?: Forge;
   /** What the last listing had to skip, each with its place and cause. */
   warnings(): string[];
 }

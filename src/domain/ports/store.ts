@@ -8,6 +8,7 @@ import type {
   RunDefinition,
   RunDocuments,
   RunRecord,
+  SpendRecord,
   Standing,
   TransitionRecord,
 } from "../records.ts";
@@ -27,12 +28,12 @@ export interface StoredActor {
   expiresAt: number | null;
 }
 
-/** Events, transitions and decisions are appended. The other rows replace the one with their key. */
+/** Events, transitions, decisions and spend are appended. The other rows replace the one with their key. */
 export type Row =
   | { kind: "actor"; actor: StoredActor }
   | { kind: "actor_removed"; actorId: string }
   | { kind: "run"; run: RunRecord }
-  | { kind: "document"; runId: string; name: keyof RunDocuments; content: RunDocuments[keyof RunDocuments] }
+  | { kind: "document"; runId: string; name: keyof RunDocuments; content: RunDocuments[keyof RunDocuments] | null }
   | { kind: "definition"; hash: string; definition: RunDefinition }
   | { kind: "action"; action: ActionRecord }
   | { kind: "event"; event: Omit<EventRecord, "id" | "sequence"> }
@@ -43,6 +44,7 @@ export type Row =
   | { kind: "standing"; standing: Standing }
   /** Left out if it repeats the last stored decision for its workflow and item. */
   | { kind: "decision"; decision: DecisionRecord }
+  | { kind: "spend"; spend: SpendRecord }
   | { kind: "notification"; notification: NotificationRecord };
 
 /** A row that no retry can write, such as one that breaks a constraint. Any other error of `commit` may pass. */
@@ -62,7 +64,7 @@ export type RetentionCutoffs = Record<"successful" | "failed" | "blocked", numbe
 export interface Store {
   /**
    * Writes all rows in order in one durable transaction, or none. It refuses a second active run with the same
-   * workflow and lock key, and a second run for the same workflow and cron slot.
+   * workflow and lock key, and a second run for the same workflow, cron slot and source.
    */
   commit(rows: Row[]): { events: EventRecord[]; transitions: TransitionRecord[] };
   /** An id that no row of this kind has ever had, deleted ones included. */
@@ -83,6 +85,8 @@ export interface Store {
   /** 0 if the scope never had a block. */
   lastBlockGeneration(workflowId: string, itemKey: string | null): number;
   standings(): Standing[];
+  /** Summed by workflow and quarter of an hour, which `at` is the start of, since every zone's day begins on one. */
+  costsSince(since: number): { at: number; workflowId: string; costUsd: number }[];
   notification(id: number): NotificationRecord | null;
   pendingNotifications(): NotificationRecord[];
 
