@@ -1,6 +1,7 @@
 import { setImmediate } from "node:timers/promises";
 import type { History } from "../../domain/ports/history.ts";
 import type { RunRecord, TransitionRecord } from "../../domain/records.ts";
+import { readActivity } from "./activity.ts";
 import { ACTIONS_OF_RUN, ACTIVE_BLOCKS, BLOCK_BY_ID, DOCUMENT, RUN_BY_ID } from "./queries.ts";
 import { Reader } from "./reader.ts";
 import { runListSql } from "./run-list.ts";
@@ -12,8 +13,10 @@ const ROWS_PER_TURN = 200;
 const EVENTS = `select id, ${RECORD} from events`;
 
 export function openHistory(path: string): History {
-  const db = new Reader(path);
+  return historyOn(new Reader(path));
+}
 
+export function historyOn(db: Reader): History {
   return {
     async runs(query) {
       const { page, total } = runListSql(query);
@@ -62,6 +65,7 @@ export function openHistory(path: string): History {
         offset,
         ...(state ? [state] : []),
       ),
+    activity: (since) => readActivity(db, since),
     async counts() {
       const [row] = await db.rows(`select
         (select count(*) from blocks where active = 1) as blocks,

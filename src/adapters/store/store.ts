@@ -15,11 +15,15 @@ const ACTORS = `select ${RECORD}, cast(snapshot as blob) as snapshot from actors
 
 /** Opens or creates the database at `path`, which may be `:memory:`, and migrates its tables. */
 export function openStore(path: string, migrations = MIGRATIONS): Store {
-  const db = connect(path, migrations);
+  return storeOn(connect(path, migrations));
+}
+
+/** The store on a connection whose tables are up to date. */
+export function storeOn(db: Connection): Store {
   const ids = new Ids(db);
 
   function actorOf(row: Record<string, unknown>): StoredActor {
-    return { ...recordOf<StoredActor>(row.json, path), snapshot: textOf(row.snapshot) };
+    return { ...recordOf<StoredActor>(row.json, db.path), snapshot: textOf(row.snapshot) };
   }
 
   return {
