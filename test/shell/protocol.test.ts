@@ -74,6 +74,8 @@ test("a result file reads the same with a BOM, CRLF, nulls and unknown keys", ()
 
 test.each([
   ["", "is empty"],
+  ["```json\n{}\n```", "remove the Markdown code fence"],
+  ['{"details": {"x": NaN}}', "column 19: JSON has no NaN"],
   ["null", "must be a JSON object"],
   ['{\n  "schema_version": 1,\n}', "line 3, column 1: remove the comma"],
   ['{"result": success}', 'line 1, column 12: unexpected "s"'],

@@ -1,4 +1,5 @@
-import { realpathSync, rmdirSync } from "node:fs";
+import { realpathSync } from "node:fs";
+import { rmdir } from "node:fs/promises";
 import { sep } from "node:path";
 import { messageOf } from "../../domain/errors.ts";
 import type { RunFiles } from "../../domain/ports/run-files.ts";
@@ -27,7 +28,7 @@ export function createRunFiles(layout: DataLayout, secrets: RunSecrets, env: Nod
         if (!stat.isDirectory()) return spared("it is a symlink or a file, not a directory");
         const workspace = realpathSync.native(path);
         if (!isBelow(realPath(baseDir), workspace)) return spared(`it is not below workspace.base_dir (${baseDir})`);
-        if (removeIfEmpty(workspace)) return DELETED;
+        if (await removeIfEmpty(workspace)) return DELETED;
         if (isBelow(workspace, `${realPath(layout.root)}${sep}.`)) return spared("it holds the data directory");
         const work = spareGitWork ? await findGitWork(workspace, env.PATH) : null;
         if (work) return spared(work);
@@ -50,9 +51,10 @@ export function createRunFiles(layout: DataLayout, secrets: RunSecrets, env: Nod
 const realPath = (path: string) => unlessMissing(() => realpathSync.native(path)) ?? path;
 const isBelow = (parent: string, path: string) => path.startsWith(parent.endsWith(sep) ? parent : parent + sep);
 
-function removeIfEmpty(dir: string): boolean {
+/** Not synchronous: freeing a folder's block can wait for the disk. */
+async function removeIfEmpty(dir: string): Promise<boolean> {
   try {
-    rmdirSync(dir);
+    await rmdir(dir);
     return true;
   } catch {
     return false;

@@ -58,6 +58,10 @@ function causeOf(before: string, found: string): string {
   if (found < " ") return "a string is not closed, or holds a line break or control character that is not escaped";
   if ("}]".includes(found) && before.trimEnd().endsWith(",")) return "remove the comma before the closing bracket";
   if ("'“”‘’".includes(found)) return "use straight double quotes";
+  if (found === "`") return "remove the Markdown code fence";
+  if ("NI".includes(found) && /[:,[]\s*-?$/.test(before.slice(-80)))
+    return "JSON has no NaN, Infinity or None; use null, or quote text";
+  if (/}\s*\r$/.test(before.slice(-80))) return "more follows the object; a line ends with LF or CRLF";
   if ("/#".includes(found)) return "JSON has no comments";
   return `unexpected ${JSON.stringify(found)}`;
 }
