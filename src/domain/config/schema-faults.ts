@@ -26,10 +26,9 @@ export function withoutUnions(issue: ArkError): ArkError[] {
   return inner.length > 0 ? inner : [issue];
 }
 
-export function faultOf(issue: ArkError, root: Place, knownKeysAt: (path: Path) => string[]): Fault {
+export function faultOf(issue: ArkError, data: unknown, root: Place, knownKeysAt: (path: Path) => string[]): Fault {
   const path = [...issue.path] as Path;
   const parent = path.slice(0, -1);
-  const { data } = root.document;
 
   // arktype takes a list for a mapping whose keys are "0", "1" and so on.
   const listAt = path.findIndex(
@@ -45,9 +44,18 @@ export function faultOf(issue: ArkError, root: Place, knownKeysAt: (path: Path) 
   }
 
   const value = valueAt(data, path);
-  const expected = issue.expected.replaceAll("an object", "a mapping").replaceAll("an array", "a list");
+  const expected = issue.expected
+    .replace(/an object$/, () =>
+      knownKeysAt(path).length > 0 ? `a mapping (${knownKeysAt(path).join(", ")})` : "a mapping",
+    )
+    .replace("an object", "a mapping")
+    .replace("an array", "a list");
   if (value === undefined) {
-    return { path, spoils: parent.length > 0 ? parent : path, message: `is missing. It must be ${expected}.` };
+    return {
+      path,
+      spoils: parent.length > 0 && typeof path.at(-1) === "string" ? parent : path,
+      message: `is missing. It must be ${expected}.`,
+    };
   }
   const unsupported = typeof value === "string" && unsupportedAt(path, value);
   if (unsupported) return { path, spoils: parent, message: unsupported, explainsAll: true };

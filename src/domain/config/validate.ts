@@ -1,4 +1,4 @@
-import { type ArkError, type Type, type } from "arktype";
+import { type Type, type } from "arktype";
 import type { Path, Place } from "./place.ts";
 import { type Fault, faultOf, valueAt, withoutUnions } from "./schema-faults.ts";
 
@@ -14,38 +14,34 @@ export function validate<Schema extends Type<object>>(schema: Schema, root: Plac
   let faults = faultsOf(schema, root, root.document.data);
   if (faults.length === 0) return root.document.data;
 
-  const explained = faults.filter((fault) => fault.explainsAll);
-  for (const { spoils } of explained) root.damage.add(spoils);
-  for (const fault of faults) {
-    if (fault.explainsAll || !root.damage.covers(fault.path)) root.key(...fault.path).schemaError(fault.message);
-  }
-
   // Through JSON, because YAML aliases share their values and a removal must hit only one of them.
   const usable = JSON.parse(JSON.stringify(root.document.data));
-  let spoiled = faults.map((fault) => fault.spoils);
-  while (spoiled.length > 0) {
-    for (const path of spoiled) {
-      root.damage.add(path);
-      const holder = valueAt(usable, path.slice(0, -1));
-      if (holder) Reflect.deleteProperty(holder, path.at(-1) ?? "");
+  while (faults.length > 0) {
+    report(faults, root);
+    for (const { spoils } of faults) {
+      root.damage.add(spoils);
+      const holder = valueAt(usable, spoils.slice(0, -1));
+      if (holder) Reflect.deleteProperty(holder, spoils.at(-1) ?? "");
     }
-    // Removing a required key spoils the mapping around it in turn.
-    spoiled = issuesOf(schema, usable)
-      .map((issue) => [...issue.path] as Path)
-      .filter((path) => path.length > 1 && typeof path.at(-1) === "string" && root.damage.covers(path))
-      .map((path) => path.slice(0, -1))
-      .filter((path) => valueAt(usable, path) !== undefined);
+    // Removing a required key spoils the mapping around it in turn, and a union tells only of its first fault.
+    faults = faultsOf(schema, root, usable).filter(({ spoils }) => valueAt(usable, spoils) !== undefined);
   }
   return usable;
 }
 
-function issuesOf(schema: Type<object>, data: unknown): ArkError[] {
-  const result = schema(data);
-  return result instanceof type.errors ? result.issues.flatMap(withoutUnions) : [];
+function report(faults: Fault[], root: Place): void {
+  const fresh = faults.filter(({ path }) => !root.damage.covers(path));
+  for (const { explainsAll, spoils } of fresh) if (explainsAll) root.damage.add(spoils);
+  for (const { explainsAll, path, message } of fresh) {
+    if (explainsAll || !root.damage.covers(path)) root.key(...path).schemaError(message);
+  }
 }
 
 function faultsOf(schema: Type<object>, root: Place, data: unknown): Fault[] {
-  return issuesOf(schema, data).map((issue) => faultOf(issue, root, (path) => knownKeysAt(schema, data, path)));
+  const result = schema(data);
+  if (!(result instanceof type.errors)) return [];
+  const keysAt = (path: Path) => knownKeysAt(schema, data, path);
+  return result.issues.flatMap(withoutUnions).map((issue) => faultOf(issue, data, root, keysAt));
 }
 
 interface JsonShape {

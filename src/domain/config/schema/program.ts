@@ -7,7 +7,7 @@ const Secret = type({
   "file?": FilePath,
   "delivery?": "'env' | 'file'",
   "permissions?": { "[string]": "'read' | 'write' | 'admin'" },
-  "repositories?": type("'all'").or(RepositoryName.array()),
+  "repositories?": type("'all'").describe('"all", or a list of names').or(RepositoryName.array()),
 });
 
 export const Secrets = type({ "[string]": Secret });

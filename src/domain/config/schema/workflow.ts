@@ -61,7 +61,9 @@ export const WorkflowFile = type({
   "filter?": RootFilter,
   "cancel_when?": RootFilter,
   "repeat?": "'once' | 'always' | 'on_new_commit'",
-  "trust?": type("'anyone'").or({ "+": "reject", authors: Text.array() }),
+  "trust?": type("'anyone'")
+    .describe('"anyone", or a mapping with `authors`')
+    .or({ "+": "reject", authors: Text.array() }),
   "item_priority?": {
     "+": "reject",
     "rules?": type({ "+": "reject", when: RootFilter, value: "number" }).array(),
