@@ -22,6 +22,8 @@ export interface Item {
   fields: Record<string, FieldValue>;
   /** Why a field is unknown, by field name. */
   unknown?: Record<string, string>;
+  /** What its source needs to resolve it. Nothing else reads it, but a copy must keep it. */
+  native?: Record<string, unknown>;
 }
 
 /** What a source can narrow a listing by. An item must carry all of the labels. */

@@ -1,0 +1,72 @@
+import { SourceError } from "../../domain/errors.ts";
+import type { Item } from "../../domain/item.ts";
+import { nativeOf } from "./issue.ts";
+import { PAGE_SIZE } from "./readers.ts";
+
+export type ListingMemory = ReturnType<typeof createListingMemory>;
+
+/**
+ * What has been read since the last listing, by subject (such as an issue's address) and aspect. Failures are kept
+ * too, so however often the planner asks between two polls, GitHub is asked once.
+ */
+export function createListingMemory() {
+  const answers = new Map<string, Map<string, Promise<unknown>>>();
+  const changed = new Set<string>();
+  const listings = new Map<string, Item[]>();
+
+  function keep<T>(subject: string, aspect: string, answer: Promise<T>): Promise<T> {
+    answers.set(subject, (answers.get(subject) ?? new Map()).set(aspect, answer));
+    // Answers from a batch may never be asked for.
+    answer.catch(() => {});
+    return answer;
+  }
+
+  const recall = <T>(subject: string, aspect: string) => answers.get(subject)?.get(aspect) as Promise<T> | undefined;
+
+  function pageOf(item: Item): Item[] {
+    for (const items of listings.values()) {
+      const index = items.findIndex(({ id }) => id === item.id);
+      const start = index - (index % PAGE_SIZE);
+      if (index >= 0) return items.slice(start, start + PAGE_SIZE);
+    }
+    return [];
+  }
+
+  return {
+    listed(query: string, items: Item[]): void {
+      listings.set(query, items);
+      answers.clear();
+      changed.clear();
+    },
+
+    once<T>(subject: string, aspect: string, read: () => Promise<T>, fresh = false): Promise<T> {
+      return (fresh ? undefined : recall<T>(subject, aspect)) ?? keep(subject, aspect, read());
+    },
+
+    /** Like `once`, but one read also answers for the items listed on the same page. An error fails one item. */
+    oncePerPage<T>(item: Item, aspect: string, read: (items: Item[]) => Promise<(T | SourceError)[]>, fresh = false) {
+      const known = (other: Item) => recall<T>(nativeOf(other).address, aspect);
+      if (fresh || !known(item)) {
+        const batch = [item, ...(fresh ? [] : pageOf(item).filter((other) => other.id !== item.id && !known(other)))];
+        const reading = read(batch);
+        batch.forEach((member, index) => {
+          const answer = reading.then((all) =>
+            all[index] instanceof SourceError ? Promise.reject(all[index]) : all[index],
+          );
+          void keep(nativeOf(member).address, aspect, answer);
+        });
+      }
+      return known(item)!;
+    },
+
+    /** The subject is known to have changed since the listing. */
+    forget(subject: string): void {
+      answers.delete(subject);
+      // Only until the next listing, which a paused daemon may not make for days.
+      if (changed.size > 10_000) changed.clear();
+      changed.add(subject);
+    },
+
+    hasChanged: (subject: string) => changed.has(subject),
+  };
+}

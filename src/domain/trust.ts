@@ -1,0 +1,130 @@
+// Whether an item may start a run by itself. A worker obeys the item's text while it holds a write token, so an
+// outsider's text needs an approval: a label, put on by someone with rights after the outsider's last change.
+import type { Workflow } from "./config/types.ts";
+import { evaluateFilter } from "./filter/evaluate.ts";
+import type { Item } from "./item.ts";
+
+/** Sources give times in whole seconds. A change in the same second as an approval may have come after it. */
+const TIME_GRAIN_MS = 1_000;
+/** How far the source's time of a label may be from ours for the hook that added it. */
+const HOOK_TOLERANCE_MS = 120_000;
+
+export interface Person {
+  /** `null`: a deleted account, or someone the source cannot name. */
+  login: string | null;
+  /** `ours` is one of the configured identities, whatever rights it has. */
+  standing: "ours" | "write" | "triage" | "outsider";
+}
+
+/** The last time that a label was put on. */
+export interface Labeling {
+  label: string;
+  by: Person;
+  at: number;
+}
+
+export interface Edit {
+  what: "title" | "body" | "head";
+  by: Person;
+  at: number;
+}
+
+/** The lists may be left empty when the author is trusted. `unknown` says why the facts cannot be had. */
+export type TrustFacts = { author: Person; labelings: Labeling[]; edits: Edit[] } | { unknown: string };
+
+/** A label that a hook added, in a run that passed this check or was started by hand. */
+export interface HookLabel {
+  label: string;
+  addedAt: number;
+  /** When that run read the item: its approval covers the text as it was then. */
+  itemReadAt: number;
+}
+
+export type TrustDecision = { trusted: true } | { trusted: false; reason: string };
+
+export function isTrustedAuthor({ login, standing }: Person, trustedAuthors: string[]): boolean {
+  return standing === "ours" || standing === "write" || trustedAuthors.some((name) => same(name, login));
+}
+
+/** For an item that matches the workflow's filter, with the costly fields that the match needed. */
+export function decideTrust(
+  workflow: Pick<Workflow, "trust" | "filter">,
+  item: Item,
+  facts: TrustFacts,
+  hookLabels: HookLabel[],
+  now: number,
+): TrustDecision {
+  if (workflow.trust === "anyone") return { trusted: true };
+  if ("unknown" in facts) {
+    return untrusted(
+      `It cannot be told who stands behind this item. ${facts.unknown} To run it now, start it by hand.`,
+    );
+  }
+  const { authors } = workflow.trust;
+  if (isTrustedAuthor(facts.author, authors)) return { trusted: true };
+
+  const labels = (item.fields.labels ?? []) as string[];
+  const matchWith = (kept: string[]) =>
+    evaluateFilter(workflow.filter, { ...item, fields: { ...item.fields, labels: kept } }, now);
+  const outsider = `Its author, ${nameOf(facts.author)}, has no write access`;
+  if (matchWith([]) !== false) {
+    return untrusted(
+      `${outsider}, and the filter needs no label by which a maintainer could approve it. ` +
+        `Start it by hand, make the filter require a label, or name the author under the workflow's "trust".`,
+    );
+  }
+
+  const outsiderEdits = facts.edits.filter(({ by }) => by.standing === "outsider" && !isTrustedAuthor(by, authors));
+  const flaws = new Map(labels.map((label) => [label, flawOf(label, facts.labelings, outsiderEdits, hookLabels)]));
+  const match = matchWith(labels);
+  const matchesWith = (kept: string[]) => match !== false && matchWith(kept) === match;
+  if (matchesWith(labels.filter((label) => flaws.get(label) === null))) return { trusted: true };
+
+  // Leaves out each unapproved label that the match can do without, so as to name one that it cannot.
+  let needed = labels;
+  for (const label of labels.filter((name) => flaws.get(name) !== null)) {
+    const without = needed.filter((name) => name !== label);
+    if (matchesWith(without)) needed = without;
+  }
+  const label = needed.find((name) => flaws.get(name) !== null);
+  if (label === undefined) return untrusted(`${outsider}, and it has no label that approves it. Start it by hand.`);
+  return untrusted(
+    `${outsider}, and ${flaws.get(label)}. To approve it, someone with triage rights or more reads it, ` +
+      `then removes "${label}" and adds it again, or starts it by hand.`,
+  );
+}
+
+/** Why a label is no approval of the item as it is now; `null` if it is one. */
+function flawOf(label: string, labelings: Labeling[], outsiderEdits: Edit[], hookLabels: HookLabel[]): string | null {
+  const labeling = labelings.find((candidate) => same(candidate.label, label));
+  if (!labeling) return `there is no record of who added the label "${label}"`;
+  const { by, at } = labeling;
+  const added = `the label "${label}" was added by ${nameOf(by)}`;
+  if (by.standing === "outsider") return `${added}, who has no triage rights`;
+
+  let approvedAt = at;
+  if (by.standing === "ours") {
+    const hooks = hookLabels.filter(
+      (hook) => same(hook.label, label) && Math.abs(hook.addedAt - at) <= HOOK_TOLERANCE_MS,
+    );
+    if (hooks.length === 0) return `${added}, one of the daemon's identities, but not in a hook of an approved run`;
+    approvedAt = Math.max(...hooks.map((hook) => hook.itemReadAt));
+  }
+  const edit = outsiderEdits.find((candidate) => candidate.at + TIME_GRAIN_MS > approvedAt);
+  if (!edit) return null;
+  const part = edit.what === "head" ? "head commit" : edit.what;
+  const change = edit.by.login === null ? `its ${part} may have changed` : `${edit.by.login} changed its ${part}`;
+  return `${change} after the approval that the label "${label}" stands for`;
+}
+
+function untrusted(reason: string): TrustDecision {
+  return { trusted: false, reason };
+}
+
+function nameOf(person: Person): string {
+  return person.login ?? "a deleted account";
+}
+
+function same(a: string, b: string | null): boolean {
+  return a.toLowerCase() === b?.toLowerCase();
+}
