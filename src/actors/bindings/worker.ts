@@ -103,7 +103,8 @@ export function bindWorker(core: Core): Binding<"worker"> {
 
     orders: {
       reportLaunch({ context: { job, actionId, launched } }) {
-        if (actionId !== null || !launched) return;
+        // Without a pid it never started, and `follow` is about to say why.
+        if (actionId !== null || !launched?.pid) return;
         const run = core.runs.get(job.runId);
         const {
           id: runId,

@@ -16,7 +16,7 @@ export function superviseJob(core: Core, input: WorkerInput): void {
   const worker = core.host.snapshot(address);
   if (!worker) return core.host.spawn(address, input);
   const isStep = input.actionId === null;
-  if (isStep && worker.context.launched) core.host.send(runAt(input.job.runId), { type: "worker.launched" });
+  if (isStep && worker.context.launched?.pid) core.host.send(runAt(input.job.runId), { type: "worker.launched" });
   if (worker.status === "done") reportEnding(core, worker.context);
   else core.host.send(address, { type: "recovery.retried" });
 }

@@ -24,7 +24,6 @@ export async function trustVerdict(
   return decision.trusted ? null : { decision: "untrusted", reason: decision.reason };
 }
 
-/** A follow-up needs no label, so it rests on the last run's approval, which an outsider's later edit voids. */
 export async function followUpTrustVerdict(
   core: Core,
   workflow: Workflow,
