@@ -1,5 +1,5 @@
 import type * as Api from "../domain/api/replies.ts";
-import type { Agent, Config, Workflow } from "../domain/config/types.ts";
+import type { Agent, Config, Execute, Workflow } from "../domain/config/types.ts";
 import { Refusal } from "../domain/errors.ts";
 import { type Override, overridesOf, type WorkflowSettings } from "../domain/overrides.ts";
 import type { AgentAdapter } from "../domain/ports/agent.ts";
@@ -37,7 +37,8 @@ export interface Ports {
   openSource: OpenSource;
   credentials: Credentials;
   quotas(): Quota[];
-  executor: Executor;
+  /** For the steps of a run with these settings; with `null`, for hook scripts, which run beside the daemon. */
+  executorFor(execute: Execute | null): Executor;
   agents: Record<Agent["name"], AgentAdapter>;
   checkouts: Checkouts;
   runFiles: RunFiles;

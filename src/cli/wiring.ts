@@ -86,12 +86,18 @@ function openPorts({ configDir, dataDir }: Dirs, database: string, logger: Logge
   const clock = systemClock();
   const github = createGithub({ clock, logger, env });
   const openFiles = createFilesSources({ logger });
-  const { runOutput, ...shell } = createShell({ dataDir, env, knownSecrets: github.credentials.known, logger });
+  const { runOutput, executor, ...shell } = createShell({
+    dataDir,
+    env,
+    knownSecrets: github.credentials.known,
+    logger,
+  });
   const ports: Ports = {
     ...shell,
     clock,
     logger,
     dataDir,
+    executorFor: () => executor,
     agents,
     checkouts: createCheckouts({ dataDir, env, logger }),
     store: openStore(database),

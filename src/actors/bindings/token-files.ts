@@ -6,6 +6,7 @@ import type { Job } from "../../domain/ports/executor.ts";
 import type { Core } from "../core.ts";
 import { secretsOf } from "./secrets.ts";
 import { secretScopeOf } from "./subject.ts";
+import { executorOf } from "./workers.ts";
 
 /** Leaves five minutes for retries before the ten that a worker is promised. */
 const RENEW_BEFORE_MS = 15 * 60_000;
@@ -19,10 +20,11 @@ export async function renewTokenFiles(
   actionId: number | null,
   signal: AbortSignal,
 ): Promise<void> {
-  const { clock, credentials, executor, logger } = core;
+  const { clock, credentials, logger } = core;
   const run = core.runs.get(job.runId);
   const files = Object.entries(secretsOf(run, actionId)).filter(([, secret]) => secret.delivery === "file");
   if (files.length === 0) return;
+  const executor = executorOf(core, { job, actionId });
   const issued = await executor.secrets(job);
 
   async function keepFresh(name: string, secret: Secret): Promise<void> {

@@ -11,13 +11,13 @@ import { isSourceTrouble } from "./subject.ts";
 import { renewTokenFiles } from "./token-files.ts";
 import { verdictOf } from "./verdicts.ts";
 import { takeJobEvent, translatorFor } from "./work-reports.ts";
-import { reportEnding, reportUnaccounted } from "./workers.ts";
+import { executorOf, reportEnding, reportUnaccounted } from "./workers.ts";
 
 // A TERM in a job's first milliseconds can be lost. A job that has run for longer gets just one.
 const YOUNG_JOB_MS = 250;
 
 export function bindWorker(core: Core): Binding<"worker"> {
-  const { clock, executor } = core;
+  const { clock } = core;
 
   function observerOf({ runId }: Job, task: Task<"worker">): JobObserver {
     const isStep = task.context().actionId === null;
@@ -48,14 +48,17 @@ export function bindWorker(core: Core): Binding<"worker"> {
         const plan = () =>
           actionId === null ? stepPlan(core, run) : scriptPlan(core, run, run.action(actionId), signal);
         try {
-          return { type: "launch.succeeded", launched: await executor.launch(job, plan, signal) };
+          return { type: "launch.succeeded", launched: await executorOf(core, context()).launch(job, plan, signal) };
         } catch (error) {
           return { type: "launch.failed", problem: messageOf(error), outage: isSourceTrouble(error) };
         }
       },
 
       async follow({ job }, task) {
-        return { type: "processes.ended", exit: await executor.follow(job, observerOf(job, task), task.signal) };
+        return {
+          type: "processes.ended",
+          exit: await executorOf(core, task.context()).follow(job, observerOf(job, task), task.signal),
+        };
       },
 
       renewTokens: ({ job }, { context, signal }) => renewTokenFiles(core, job, context().actionId, signal),
@@ -66,7 +69,7 @@ export function bindWorker(core: Core): Binding<"worker"> {
         let deadline = (launched?.startedAt ?? 0) + idleTimeoutMs;
         do {
           await sleepUntil(clock, deadline, signal);
-          deadline = (await executor.lastOutputAt(job)) + idleTimeoutMs;
+          deadline = (await executorOf(core, context()).lastOutputAt(job)) + idleTimeoutMs;
         } while (clock.now() < deadline);
         return { type: "idle_timeout.exceeded" };
       },
@@ -74,13 +77,13 @@ export function bindWorker(core: Core): Binding<"worker"> {
       async terminate({ job }, { context, signal }) {
         const startedAt = context().launched?.startedAt ?? clock.now();
         const isYoung = clock.now() - startedAt < YOUNG_JOB_MS;
-        await executor.stop(job, "SIGTERM");
+        await executorOf(core, context()).stop(job, "SIGTERM");
         if (!isYoung) return;
         await sleepUntil(clock, clock.now() + YOUNG_JOB_MS, signal);
-        await executor.stop(job, "SIGTERM");
+        await executorOf(core, context()).stop(job, "SIGTERM");
       },
 
-      kill: ({ job }) => executor.stop(job, "SIGKILL"),
+      kill: ({ job }, { context }) => executorOf(core, context()).stop(job, "SIGKILL"),
 
       async release({ job }, { context }) {
         const { exit, actionId } = context();
@@ -88,11 +91,11 @@ export function bindWorker(core: Core): Binding<"worker"> {
           core.logger.warn(`Could not tidy up after run ${job.runId}: ${messageOf(error)}`, { runId: job.runId });
         };
         // With no exit it was written off, or its launch failed at some unknown point.
-        if (!exit) await executor.stop(job, "SIGKILL").catch(warn);
+        if (!exit) await executorOf(core, context()).stop(job, "SIGKILL").catch(warn);
         const verdict = await verdictOf(core, context());
         try {
-          await revokeSecrets(core, core.runs.get(job.runId), await executor.secrets(job));
-          await executor.release(job);
+          await revokeSecrets(core, core.runs.get(job.runId), await executorOf(core, context()).secrets(job));
+          await executorOf(core, context()).release(job);
           if (actionId !== null && isPastTidying(core, job.runId)) await core.runFiles.scrub(job.runId);
         } catch (error) {
           warn(error);
@@ -103,8 +106,7 @@ export function bindWorker(core: Core): Binding<"worker"> {
 
     orders: {
       reportLaunch({ context: { job, actionId, launched } }) {
-        // Without a pid it never started, and `follow` is about to say why.
-        if (actionId !== null || !launched?.pid) return;
+        if (actionId !== null || !launched) return;
         const run = core.runs.get(job.runId);
         const {
           id: runId,

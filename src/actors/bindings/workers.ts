@@ -1,10 +1,14 @@
 // Starting worker actors, and telling their owners how they fare.
 import type { Ending } from "../../domain/endings.ts";
-import type { Job } from "../../domain/ports/executor.ts";
+import type { Executor, Job } from "../../domain/ports/executor.ts";
 import type { ActionError, ActionRecord } from "../../domain/records.ts";
 import type { WorkerContext, WorkerInput } from "../../machines/worker.ts";
 import { hookChainAt, runAt, workerAt } from "../addresses.ts";
 import type { Core } from "../core.ts";
+
+export function executorOf(core: Core, { job, actionId }: Pick<WorkerInput, "job" | "actionId">): Executor {
+  return core.executorFor(actionId === null ? core.runs.get(job.runId).definition.workflow.execute : null);
+}
 
 export function scriptJob({ runId, id, attempts }: ActionRecord): Job {
   return { runId, step: `actions/${id}/attempt-${attempts}` };
@@ -16,7 +20,7 @@ export function superviseJob(core: Core, input: WorkerInput): void {
   const worker = core.host.snapshot(address);
   if (!worker) return core.host.spawn(address, input);
   const isStep = input.actionId === null;
-  if (isStep && worker.context.launched?.pid) core.host.send(runAt(input.job.runId), { type: "worker.launched" });
+  if (isStep && worker.context.launched) core.host.send(runAt(input.job.runId), { type: "worker.launched" });
   if (worker.status === "done") reportEnding(core, worker.context);
   else core.host.send(address, { type: "recovery.retried" });
 }
