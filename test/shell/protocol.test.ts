@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { admitEvents, UNUSED_BUDGET } from "../../src/domain/worker/event-budget.ts";
+import { Admission, UNUSED_BUDGET } from "../../src/domain/worker/event-budget.ts";
 import { findEventLines } from "../../src/domain/worker/event-lines.ts";
 import { NO_CARRY, Redactor, toBytes } from "../../src/domain/worker/redaction.ts";
 import { interpretResult, parseResultText } from "../../src/domain/worker/result-file.ts";
@@ -17,7 +17,9 @@ function eventsOf(...chunks: string[]) {
     unfinished = found.unfinished;
     return found.lines;
   });
-  return admitEvents(UNUSED_BUDGET, "stdout", lines, NO_SECRETS).events;
+  const admission = new Admission(UNUSED_BUDGET, NO_SECRETS);
+  for (const line of lines) admission.addLine("stdout", line);
+  return admission.events;
 }
 
 test("redaction gives the same output wherever a stream is split, also when secrets overlap", () => {

@@ -48,6 +48,7 @@ export function jobUnderTest(create: CreateExecutor, { step = "main", known = []
   const workspace = join(root, "work spaces", "one");
   const job = { runId: `run-20270102T030405006Z-${randomBytes(4).toString("hex")}`, step };
   const boot = () => create({ dataDir, knownSecrets: () => known });
+  const jobs = [job];
   let watching = new AbortController();
 
   const t = {
@@ -69,10 +70,11 @@ export function jobUnderTest(create: CreateExecutor, { step = "main", known = []
       maxLogBytes: 100 * MIB,
       ...changes,
     }),
-    launch: (script: string, changes?) => t.executor.launch(job, async () => t.plan(script, changes), watching.signal),
+    launch: (script: string, changes?) =>
+      t.executor.launch(t.job, async () => t.plan(script, changes), watching.signal),
     follow(observer = {}) {
       const following = t.executor.follow(
-        job,
+        t.job,
         {
           cursor: t.cursor,
           output: (stream, text) => void (t.live[stream] += text),
@@ -98,6 +100,11 @@ export function jobUnderTest(create: CreateExecutor, { step = "main", known = []
       watching = new AbortController();
       Object.assign(t, boot());
     },
+    /** Turns to the run's next job. */
+    next(nextStep: string, runId = job.runId) {
+      jobs.push((t.job = { runId, step: nextStep }));
+      t.cursor = { stdout: 0, stderr: 0 };
+    },
     open(name: string) {
       mkdirSync(workspace, { recursive: true });
       writeFileSync(join(workspace, name), "");
@@ -111,7 +118,7 @@ export function jobUnderTest(create: CreateExecutor, { step = "main", known = []
   const first = t.executor;
   onTestFinished(async () => {
     watching.abort();
-    for (const executor of new Set([first, t.executor])) await executor.stop(job, "SIGKILL");
+    for (const executor of new Set([first, t.executor])) for (const each of jobs) await executor.stop(each, "SIGKILL");
     rmSync(root, { recursive: true, force: true, maxRetries: 5 });
   });
   return t;

@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import { join, resolve } from "node:path";
 import { type Job, MAIN_STEP, type Stream } from "../../domain/ports/executor.ts";
 
@@ -13,12 +14,18 @@ export const FILES = {
   claim: "claim",
   tokens: "secrets",
   scratch: "scratch",
+  /** The launch plan's `files`. */
+  given: "files",
+  stdin: "stdin",
+  /** Stands in for the `stateDir` of a plan that names none. */
+  ownState: "state",
   /** Starts the name of every file that only the copying of output needs. */
   rawPrefix: "raw.",
-  // These three are only in a run's own folder, which is also its worker's.
+  // These four are only in a run's own folder, which is also its worker's.
   issued: "issued.jsonl",
   kept: "kept",
   actions: "actions",
+  steps: "steps",
 } as const;
 
 /** Where a run's files are in the data directory. */
@@ -34,7 +41,13 @@ export class DataLayout {
   }
 
   logDir(job: Job): string {
-    return this.below("logs", job);
+    return this.below("logs", isExtraStep(job) ? workerOf(job.runId) : job);
+  }
+
+  /** The hash keeps names apart that differ only in case or punctuation. */
+  stateDir(name: string): string {
+    const hash = createHash("sha256").update(name).digest("hex").slice(0, 16);
+    return join(this.root, "job-state", `${name.replaceAll(/\W+/g, "-").slice(0, 80)}-${hash}`);
   }
 
   runFile(runId: string, name: string): string {
@@ -49,6 +62,7 @@ export class DataLayout {
 }
 
 export const workerOf = (runId: string): Job => ({ runId, step: MAIN_STEP });
+export const isExtraStep = ({ step }: Job) => step.startsWith(`${FILES.steps}/`);
 export const logFile = (logDir: string, stream: Stream) => join(logDir, `${stream}.log`);
 /** Exists once the stream's log has reached the cap. */
 export const truncationMark = (logDir: string, stream: Stream) => join(logDir, `${stream}.truncated`);

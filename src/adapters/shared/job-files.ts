@@ -47,6 +47,13 @@ export function loadResult(jobDir: string): JsonDocument {
   }
 }
 
+/** The folder of the worker's last go: `steps/work-<n>` if it had more than one. */
+export function lastWorkDir(runDir: string): string {
+  const goes = files.namesIn(join(runDir, FILES.steps)).map((name) => Number(/^work-(\d+)$/.exec(name)?.[1] ?? 0));
+  const last = Math.max(0, ...goes);
+  return last > 0 ? join(runDir, FILES.steps, `work-${last}`) : runDir;
+}
+
 export async function releaseJobFiles(jobDir: string): Promise<void> {
   const names = files.namesIn(jobDir);
   for (const name of names) {
@@ -54,5 +61,7 @@ export async function releaseJobFiles(jobDir: string): Promise<void> {
   }
   // Last, because raw output without its checkpoint would be logged again.
   if (names.includes(CHECKPOINT)) files.removeFile(join(jobDir, CHECKPOINT));
-  if (names.includes(FILES.tokens)) await files.removeTree(join(jobDir, FILES.tokens));
+  for (const name of [FILES.tokens, FILES.given, FILES.stdin]) {
+    if (names.includes(name)) await files.removeTree(join(jobDir, name));
+  }
 }

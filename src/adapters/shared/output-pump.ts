@@ -2,20 +2,25 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import { messageOf } from "../../domain/errors.ts";
 import type { JobObserver, OutputCursor, Stream } from "../../domain/ports/executor.ts";
 import {
-  admitEvents,
+  Admission,
   diagnostic,
   type EventBudget,
   LATE_STATUS_INTERVAL_MS,
+  type LateEvents,
   type PlacedEvent,
   UNUSED_BUDGET,
 } from "../../domain/worker/event-budget.ts";
 import { findEventLines } from "../../domain/worker/event-lines.ts";
-import { type Carry, NO_CARRY, type Redactor } from "../../domain/worker/redaction.ts";
+import { type Carry, NO_CARRY, type Redactor, toBytes } from "../../domain/worker/redaction.ts";
+import { translateLines } from "../../domain/worker/translated-lines.ts";
 import { CappedLog, type LogPosition } from "./capped-log.ts";
 import { loadCheckpoint, saveCheckpoint } from "./checkpoint.ts";
 import { STREAMS } from "./data-layout.ts";
+import { EMPTY_LOG, loadOpening, type Opening, saveSpan } from "./log-share.ts";
 
 const TURN_MS = 4;
+/** More than a chunk, so a line that is longer has given no output since the last checkpoint. */
+const MAX_SAVED_LINE_BYTES = 128 * 1024;
 
 /** An executor's store of unredacted output. A `Place` is plain JSON. */
 export interface RawOutput<Place> {
@@ -41,7 +46,9 @@ interface StreamState<Place> {
   offset: number;
   carry: Carry;
   unfinishedLine: string | null;
-  lateStatus: PlacedEvent | null;
+  late: LateEvents | null;
+  /** Text still to be logged before the output. */
+  heading: string;
   log: LogPosition;
   closed: boolean;
 }
@@ -60,32 +67,39 @@ interface State<Place> extends Record<Stream, StreamState<Place>> {
 export class OutputPump<Place> {
   private readonly state: State<Place>;
   private readonly cursor: OutputCursor;
-  private lateStatusDueAt = 0;
+  private readonly opening: Opening | undefined;
+  /** The streams as the next checkpoint will have them. */
+  private readonly saved: Record<Stream, StreamState<Place>>;
+  private lateDueAt = 0;
   private turnEndsAt = performance.now() + TURN_MS;
 
   constructor(private readonly setup: PumpSetup<Place>) {
-    const stream = (): StreamState<Place> => ({
+    this.opening = loadOpening(setup.jobDir);
+    const { sizes, capped, heading } = this.opening ?? EMPTY_LOG;
+    const stream = (name: Stream): StreamState<Place> => ({
       place: setup.raw.start,
       offset: 0,
       carry: NO_CARRY,
       unfinishedLine: "",
-      lateStatus: null,
-      log: { size: 0, overflow: 0 },
+      late: null,
+      heading: name === "stdout" ? heading : "",
+      log: { size: sizes[name], overflow: 0 },
       closed: false,
     });
     this.cursor = { ...setup.observer.cursor };
     this.state = loadCheckpoint(setup.jobDir) ?? {
-      stdout: stream(),
-      stderr: stream(),
+      stdout: stream("stdout"),
+      stderr: stream("stderr"),
       budget: UNUSED_BUDGET,
-      capped: false,
+      capped,
       writeFailed: false,
     };
+    this.saved = { stdout: this.state.stdout, stderr: this.state.stderr };
   }
 
-  /** A status is waiting for its turn, so `drain` should be called again even if no output comes. */
-  get holdsStatus(): boolean {
-    return STREAMS.some((stream) => this.state[stream].lateStatus !== null);
+  /** An event is waiting for its turn, so `drain` should be called again even if no output comes. */
+  get holdsEvents(): boolean {
+    return STREAMS.some((stream) => this.state[stream].late !== null);
   }
 
   /** Copies what there is. Returns false if it stopped early, because a stream gave `maxBytes`. */
@@ -96,11 +110,11 @@ export class OutputPump<Place> {
     for (let more = true; more;) {
       more = false;
       for (const stream of order) {
-        const { place, offset, closed, lateStatus } = this.state[stream];
+        const { place, offset, closed, late, heading } = this.state[stream];
         if (offset - before[stream] >= maxBytes) return false;
         const chunk = closed ? null : this.setup.raw.read(stream, place);
         if (chunk) await this.take(stream, chunk.bytes, chunk.next);
-        else if (lateStatus && performance.now() >= this.lateStatusDueAt) await this.take(stream, "", place);
+        else if (heading || (late && performance.now() >= this.lateDueAt)) await this.take(stream, "", place);
         more ||= chunk !== null;
       }
     }
@@ -111,9 +125,10 @@ export class OutputPump<Place> {
   async finish(loss: string | null): Promise<void> {
     await this.drain();
     for (const stream of STREAMS) {
-      const { place, carry, unfinishedLine, lateStatus, log, closed } = this.state[stream];
-      if (!closed && (carry.held || unfinishedLine || lateStatus || log.overflow)) await this.take(stream, null, place);
+      const { place, carry, unfinishedLine, late, log, closed } = this.state[stream];
+      if (!closed && (carry.held || unfinishedLine || late || log.overflow)) await this.take(stream, null, place);
     }
+    this.recordSpan();
     // Past the offset that an unterminated last line is given.
     const end = this.state.stdout.offset + 2;
     if (loss) await this.report("stdout", [diagnostic("log_write_error", end, { message: loss })], end);
@@ -124,35 +139,37 @@ export class OutputPump<Place> {
     const { state, setup } = this;
     const before = state[stream];
     const closed = bytes === null;
-    const redactor = setup.redactor();
-    const { output, carry } = closed
-      ? { output: redactor.rest(before.carry), carry: NO_CARRY }
-      : redactor.chunk(before.carry, bytes);
     const reached = before.offset + (bytes ?? "\n").length;
-    const { lines, unfinished } = findEventLines(before.unfinishedLine, bytes ?? "\n", reached);
-    const admitted = admitEvents(state.budget, stream, lines, redactor);
+    const { admitted, carry, unfinished, ...read } = this.interpret(stream, bytes, reached);
+    const output = toBytes(before.heading) + read.output;
 
-    const room = state.capped ? 0 : Math.max(0, setup.maxLogBytes - state.stdout.log.size - state.stderr.log.size);
+    // A heading always fits: before any output there is no offset for the cap's event.
+    const left = Math.max(
+      output.length - read.output.length,
+      setup.maxLogBytes - state.stdout.log.size - state.stderr.log.size,
+    );
+    const room = state.capped ? 0 : left;
     const reachesCap = !state.capped && output.length > room;
-    if (reachesCap) admitted.events.push(capNotice(Math.min(reached, before.offset + room + 1), setup.maxLogBytes));
+    const cappedAt = setup.observer.translate ? reached : Math.min(reached, before.offset + room + 1);
+    if (reachesCap) admitted.events.push(capNotice(cappedAt, setup.maxLogBytes));
 
-    // A waiting status goes along with any other event, because the cursor then moves past it.
-    let lateStatus = admitted.lateStatus ?? before.lateStatus;
-    if (lateStatus && (closed || admitted.events.length > 0 || performance.now() >= this.lateStatusDueAt)) {
-      admitted.events.push(lateStatus);
-      lateStatus = null;
-      this.lateStatusDueAt = performance.now() + LATE_STATUS_INTERVAL_MS;
+    // Waiting events go along with any other, because the cursor then moves past them.
+    let late = admitted.late.status || admitted.late.usage ? { ...before.late, ...admitted.late } : before.late;
+    if (late && (closed || admitted.events.length > 0 || performance.now() >= this.lateDueAt)) {
+      admitted.events.push(...Object.values(late));
+      late = null;
+      this.lateDueAt = performance.now() + LATE_STATUS_INTERVAL_MS;
     }
     await this.report(stream, admitted.events, reached);
 
     const { log, added, failure } = this.writeLog(stream, output, room, closed);
     const offset = closed ? before.offset : reached;
     const firstFailure = state.writeFailed ? null : failure;
-    state[stream] = { place, offset, carry, unfinishedLine: unfinished, lateStatus, log, closed };
+    state[stream] = { place, offset, carry, unfinishedLine: unfinished, late, heading: "", log, closed };
     state.budget = admitted.budget;
     state.capped ||= reachesCap;
     state.writeFailed ||= failure !== null;
-    this.checkpoint(stream);
+    if ((unfinished?.length ?? 0) <= MAX_SAVED_LINE_BYTES) this.checkpoint(stream);
     if (added.length > 0) setup.observer.output(stream, added.toString());
     if (firstFailure) await this.store([diagnostic("log_write_error", offset, { message: firstFailure })]);
 
@@ -161,6 +178,23 @@ export class OutputPump<Place> {
       this.turnEndsAt = performance.now() + TURN_MS;
     }
     setup.signal.throwIfAborted();
+  }
+
+  private interpret(stream: Stream, bytes: string | null, reached: number) {
+    const { carry, unfinishedLine, offset } = this.state[stream];
+    const { observer } = this.setup;
+    const redactor = this.setup.redactor();
+    const admitted = new Admission(this.state.budget, redactor);
+    if (observer.translate) {
+      const position = { unfinished: unfinishedLine, offset };
+      const { events, ...read } = translateLines(position, bytes, observer.translate.bind(observer), redactor);
+      for (const event of events) admitted.addTranslated(event);
+      return { ...read, carry, admitted };
+    }
+    const { lines, unfinished } = findEventLines(unfinishedLine, bytes ?? "\n", reached);
+    for (const line of lines) admitted.addLine(stream, line);
+    const read = bytes === null ? { output: redactor.rest(carry), carry: NO_CARRY } : redactor.chunk(carry, bytes);
+    return { ...read, unfinished, admitted };
   }
 
   private async report(stream: Stream, events: PlacedEvent[], reached: number): Promise<void> {
@@ -204,13 +238,23 @@ export class OutputPump<Place> {
   }
 
   private checkpoint(stream: Stream): void {
+    this.saved[stream] = this.state[stream];
     try {
-      saveCheckpoint(this.setup.jobDir, this.state);
+      saveCheckpoint(this.setup.jobDir, { ...this.state, ...this.saved });
     } catch {
       // The disk is full or the folder is gone. The raw output stays, so the last good checkpoint still holds.
       return;
     }
     this.setup.raw.discard(stream, this.state[stream].place);
+  }
+
+  private recordSpan(): void {
+    const { stdout, stderr } = this.state;
+    try {
+      if (this.opening) saveSpan(this.setup.jobDir, this.opening, { stdout: stdout.log.size, stderr: stderr.log.size });
+    } catch {
+      // The job's end counts for more than its output's tail.
+    }
   }
 }
 

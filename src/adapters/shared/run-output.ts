@@ -5,7 +5,7 @@ import type { Stream } from "../../domain/ports/executor.ts";
 import type { RunOutput } from "../../domain/ports/run-files.ts";
 import { wholeCharacters } from "../../domain/worker/redaction.ts";
 import { type DataLayout, FILES, logFile, truncationMark, workerOf } from "./data-layout.ts";
-import { loadContext, loadResult } from "./job-files.ts";
+import { lastWorkDir, loadContext, loadResult } from "./job-files.ts";
 import { readAt, statOf, unlessMissing, withFile } from "./local-files.ts";
 import type { RunSecrets } from "./run-secrets.ts";
 
@@ -46,7 +46,7 @@ export function createRunOutput(layout: DataLayout, secrets: RunSecrets): RunOut
 
     async readDocument(runId, name) {
       const dir = layout.jobDir(workerOf(runId));
-      const { content, error } = name === "result" ? loadResult(dir) : loadContext(dir);
+      const { content, error } = name === "result" ? loadResult(lastWorkDir(dir)) : loadContext(dir);
       return { content: secrets.redactor(runId).json(content), error };
     },
 

@@ -13,14 +13,18 @@ const STAYS = new Set<string>([
   FILES.issued,
   FILES.kept,
   FILES.actions,
+  FILES.steps,
 ]);
 
 export async function scrubRun(layout: DataLayout, secrets: RunSecrets, runId: string): Promise<void> {
   const runDir = layout.jobDir(workerOf(runId));
   const redactor = secrets.redactor(runId);
   const names = await scrubJob(runDir, redactor);
+  const below = (dir: string) => namesIn(dir).map((name) => join(dir, name));
+  if (names.includes(FILES.steps)) {
+    for (const step of below(join(runDir, FILES.steps))) await scrubJob(step, redactor);
+  }
   if (names.includes(FILES.actions)) {
-    const below = (dir: string) => namesIn(dir).map((name) => join(dir, name));
     for (const attempt of below(join(runDir, FILES.actions)).flatMap(below)) await scrubJob(attempt, redactor);
   }
   // Last, so that a scrub that was cut off still knows what to look for when it is repeated.

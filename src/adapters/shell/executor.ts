@@ -6,6 +6,7 @@ import type { Logger } from "../../domain/ports/logger.ts";
 import { interpretResult } from "../../domain/worker/result-file.ts";
 import { type DataLayout, FILES } from "../shared/data-layout.ts";
 import { loadResult, NO_DOCUMENT, releaseJobFiles, writeTokenFile } from "../shared/job-files.ts";
+import { outputTail, saveOpening } from "../shared/log-share.ts";
 import { OutputPump } from "../shared/output-pump.ts";
 import type { RunSecrets } from "../shared/run-secrets.ts";
 import type { Environment } from "./environment.ts";
@@ -56,15 +57,17 @@ export function createShellExecutor({ layout, secrets, baseEnv, shell, table, lo
   async function spawnWrapper(job: Job, wrapper: WrapperProcess, plan: LaunchPlan, signal: AbortSignal) {
     const { jobDir, claim } = wrapper;
     secrets.record(job, plan.secrets);
-    const prepared = prepareJob(jobDir, claim.isNew, plan, baseEnv);
+    const prepared = prepareJob(layout, job, claim.isNew, plan, baseEnv);
     if ("problem" in prepared) {
       claim.refuse(secrets.redactor(job.runId).text(prepared.problem));
       return launched(claim.read());
     }
+    saveOpening(layout, job, plan.heading && secrets.redactor(job.runId).text(plan.heading));
     const startedAt = Date.now();
     const facts = startFacts(startedAt, plan.maxLogBytes, table.boot());
     const { args, env } = wrapJob({ ...prepared, daemonPath: baseEnv.PATH }, jobDir, facts, table.readOwnStartTime);
-    const pid = await wrapper.spawn(shell, args, { cwd: prepared.cwd, env });
+    const stdinFile = plan.stdin ? join(jobDir, FILES.stdin) : null;
+    const pid = await wrapper.spawn(shell, args, { cwd: prepared.cwd, env, stdinFile });
     return claim.isNew ? { pid, startedAt } : launched(await decideClaim(wrapper, signal));
   }
 
@@ -117,6 +120,8 @@ export function createShellExecutor({ layout, secrets, baseEnv, shell, table, lo
       const document = loadResult(layout.jobDir(job));
       return document === NO_DOCUMENT ? { kind: "absent" } : interpretResult(document, secrets.redactor(job.runId));
     },
+
+    outputTail: async (job, maxBytes) => outputTail(layout, job, maxBytes),
 
     secrets: async (job) => secrets.of(job),
 

@@ -72,7 +72,7 @@ async function copyWhileRunning(wrapper: WrapperProcess, start: Start, pump: Pum
     else {
       const quietMs = wrapper.isOurChild(start) ? POLL_MS.ownChild : POLL_MS.adopted;
       // The spread keeps jobs that were adopted together from all being checked in the same turn.
-      const waitMs = watching && !unlinked && !pump.holdsStatus ? quietMs * (1 + Math.random() / 2) : POLL_MS.blind;
+      const waitMs = watching && !unlinked && !pump.holdsEvents ? quietMs * (1 + Math.random() / 2) : POLL_MS.blind;
       await wakeups.untilChange(waitMs);
       await wakeups.pause(GATHER_MS);
     }

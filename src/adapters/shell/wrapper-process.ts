@@ -1,5 +1,6 @@
-import { type ChildProcess, spawn } from "node:child_process";
+import { type ChildProcess, spawn, type StdioOptions } from "node:child_process";
 import { once } from "node:events";
+import { closeSync, openSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { codeOf } from "../shared/local-files.ts";
 import { Claim, type Start } from "./claim.ts";
@@ -7,6 +8,12 @@ import { isRunning, type ProcessTable, signalGroup } from "./processes.ts";
 
 /** Where checking an identity takes a run of `ps`, a group that still exists is trusted for this long. */
 const SLOW_CHECK_INTERVAL_MS = 30_000;
+
+interface SpawnOptions {
+  cwd: string;
+  env: NodeJS.ProcessEnv;
+  stdinFile: string | null;
+}
 
 /** What this daemon knows of one job's wrapper, whether it spawned it or found it. */
 export class WrapperProcess {
@@ -27,9 +34,11 @@ export class WrapperProcess {
     return this.child?.pid !== undefined && this.child.exitCode === null && this.child.signalCode === null;
   }
 
-  async spawn(shell: string, args: string[], options: { cwd: string; env: NodeJS.ProcessEnv }): Promise<number> {
+  async spawn(shell: string, args: string[], { stdinFile, ...options }: SpawnOptions): Promise<number> {
+    const stdin = stdinFile === null ? "ignore" : openSync(stdinFile, "r");
     try {
-      const child = (this.child = spawn(shell, args, { ...options, argv0: "sh", detached: true, stdio: "ignore" }));
+      const stdio: StdioOptions = [stdin, "ignore", "ignore"];
+      const child = (this.child = spawn(shell, args, { ...options, argv0: "sh", detached: true, stdio }));
       child.unref();
       child.once("exit", () => this.exitListeners.forEach((listener) => listener()));
       if (child.pid !== undefined) return child.pid;
@@ -37,6 +46,8 @@ export class WrapperProcess {
     } catch (error) {
       if (codeOf(error) !== "E2BIG") throw error;
       throw new Error("its arguments or environment are too long for the system; read long text from the context file");
+    } finally {
+      if (stdin !== "ignore") closeSync(stdin);
     }
   }
 

@@ -5,9 +5,10 @@ import type { Redactor } from "./redaction.ts";
 export const MAX_EVENTS = 5000;
 export const MAX_EVENT_BYTES = 4 * 1024 * 1024;
 export const MAX_WARNINGS = 20;
-/** Past the limits, the newest `status` of a stream still gets through this often. */
+/** Past the limits, the newest `status` and `usage` of a stream still get through this often. */
 export const LATE_STATUS_INTERVAL_MS = 2000;
 const LATE_STATUS_LENGTH = 500;
+const USAGE_FIGURES = ["cost_usd", "input_tokens", "cached_input_tokens", "output_tokens"];
 
 /** How much of its allowance a job has used. */
 export interface EventBudget {
@@ -33,51 +34,68 @@ export function diagnostic(
   return { at, event: { origin: "orchestrator", type: `diagnostic.${name}`, payload } };
 }
 
-/** Turns event lines into redacted events, as far as the budget goes. */
-export function admitEvents(before: EventBudget, stream: Stream, lines: EventLine[], redactor: Redactor) {
-  const budget = { ...before };
-  const events: PlacedEvent[] = [];
-  let late: { at: number; message: string } | undefined;
+/** By type, the newest events past the limits. */
+export type LateEvents = Partial<Record<"status" | "usage", PlacedEvent>>;
 
-  for (const line of lines) {
-    if (budget.exhausted && !line.body?.includes('"status"')) continue;
-    const parsed = parseEventLine(line);
-    if ("problem" in parsed) {
-      if (budget.warnings === MAX_WARNINGS) continue;
-      const last = ++budget.warnings === MAX_WARNINGS ? " Further bad event lines will not be reported." : "";
-      const message = `The event line at byte ${line.start} of ${stream} ${parsed.problem()}.${last}`;
-      events.push(diagnostic("event_parse_warning", line.end, { message, stream, offset: line.start }));
-      continue;
-    }
-    if (!budget.exhausted) {
-      budget.events += 1;
-      budget.bytes += line.end - line.start;
-      budget.exhausted = budget.events > MAX_EVENTS || budget.bytes > MAX_EVENT_BYTES;
-      const event = budget.exhausted ? limitNotice(line.end) : workerEvent(line.end, parsed, redactor);
-      events.push(event);
-    }
-    const { message } = parsed.payload;
-    if (budget.exhausted && parsed.type === "status" && typeof message === "string") late = { at: line.end, message };
+/** Collects one chunk's events, redacted, as far as the budget goes. */
+export class Admission {
+  readonly budget: EventBudget;
+  readonly events: PlacedEvent[] = [];
+  readonly late: LateEvents = {};
+
+  constructor(
+    before: EventBudget,
+    private readonly redactor: Redactor,
+  ) {
+    this.budget = { ...before };
   }
 
-  const lateStatus: PlacedEvent | undefined = late && {
-    at: late.at,
-    event: {
-      origin: "worker",
-      type: "status",
-      payload: { message: redactor.text(late.message).slice(0, LATE_STATUS_LENGTH) },
-    },
-  };
-  return { budget, events, lateStatus };
-}
+  addLine(stream: Stream, line: EventLine): void {
+    const { budget } = this;
+    if (budget.exhausted && !/"(?:status|usage)"/.test(line.body ?? "")) return;
+    const parsed = parseEventLine(line);
+    if (!("problem" in parsed))
+      return this.add({ at: line.end, event: { origin: "worker", ...parsed } }, line.end - line.start);
+    if (budget.warnings === MAX_WARNINGS) return;
+    const last = ++budget.warnings === MAX_WARNINGS ? " Further bad event lines will not be reported." : "";
+    const message = `The event line at byte ${line.start} of ${stream} ${parsed.problem()}.${last}`;
+    this.events.push(diagnostic("event_parse_warning", line.end, { message, stream, offset: line.start }));
+  }
 
-function workerEvent(at: number, { type, payload }: Omit<JobEvent, "origin">, redactor: Redactor): PlacedEvent {
-  return { at, event: { origin: "worker", type: redactor.text(type), payload: redactor.json(payload) } };
+  addTranslated(placed: PlacedEvent): void {
+    // The run's verdict and its cost are made of these.
+    if (placed.event.type === "agent.report") this.events.push(this.redacted(placed));
+    else this.add(placed, JSON.stringify(placed.event).length);
+  }
+
+  private add(placed: PlacedEvent, bytes: number): void {
+    const { budget } = this;
+    const { at, event } = placed;
+    if (!budget.exhausted) {
+      budget.events += 1;
+      budget.bytes += bytes;
+      budget.exhausted = budget.events > MAX_EVENTS || budget.bytes > MAX_EVENT_BYTES;
+      this.events.push(budget.exhausted ? limitNotice(at) : this.redacted(placed));
+      if (!budget.exhausted) return;
+    }
+    if (event.type === "status" && typeof event.payload.message === "string") {
+      const message = this.redactor.text(event.payload.message).slice(0, LATE_STATUS_LENGTH);
+      this.late.status = { at, event: { ...event, payload: { message } } };
+    } else if (event.type === "usage") {
+      const figures = USAGE_FIGURES.map((name) => [name, event.payload[name]] as const);
+      const payload = Object.fromEntries(figures.filter(([, figure]) => typeof figure === "number"));
+      this.late.usage = this.redacted({ at, event: { ...event, payload } });
+    }
+  }
+
+  private redacted({ at, event: { origin, type, payload } }: PlacedEvent): PlacedEvent {
+    return { at, event: { origin, type: this.redactor.text(type), payload: this.redactor.json(payload) } };
+  }
 }
 
 function limitNotice(at: number): PlacedEvent {
   const message =
     `The worker printed more than ${MAX_EVENTS} events or ${MAX_EVENT_BYTES / 1024 / 1024} MiB of them. ` +
-    "From here on only an occasional status is stored; the lines still go to the log.";
+    "From here on only an occasional status and usage are stored; the lines still go to the log.";
   return diagnostic("events_truncated", at, { message });
 }

@@ -1,4 +1,5 @@
 import { type } from "arktype";
+import { INSTANT_FORMAT, parseInstant } from "../api/instant.ts";
 import type { ResultFile } from "../ports/executor.ts";
 import { isObject, parseJson } from "./json-text.ts";
 import type { Redactor } from "./redaction.ts";
@@ -6,6 +7,8 @@ import type { Redactor } from "./redaction.ts";
 export const MAX_RESULT_BYTES = 1024 * 1024;
 const OUTCOME = /^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$/;
 const MAX_PROBLEMS_SHOWN = 5;
+/** A larger number is milliseconds by mistake, which would pause a workflow for millennia. */
+const MAX_EPOCH_SECONDS = 1e11;
 
 /** A JSON file as it was found. Both are `null` if there is none. */
 export interface JsonDocument {
@@ -26,6 +29,7 @@ const buildSchema = () =>
       .atMostLength(100)
       .or("null"),
     "outcome?": "unknown",
+    "retry_at?": "unknown",
   });
 
 export function parseResultText(bytes: Uint8Array): JsonDocument {
@@ -53,6 +57,17 @@ export function interpretResult({ content, error }: JsonDocument, redactor: Reda
   }
   const outcome = typeof file.outcome === "string" ? redactor.text(file.outcome) : (file.outcome ?? null);
   const usable = typeof outcome === "string" && OUTCOME.test(outcome);
+  const retryAt = instantOf(file.retry_at);
+  const ignored = (key: string, value: unknown, advice: string) =>
+    `The result file's ${key} ${JSON.stringify(redactor.json(value)).slice(0, 100)} was ignored: use ${advice}.`;
+  const warnings = [
+    !usable &&
+      outcome !== null &&
+      ignored("outcome", outcome, "up to 64 letters, digits, _ and -, starting with a letter or digit"),
+    retryAt === null &&
+      file.retry_at != null &&
+      ignored("retry_at", file.retry_at, `epoch seconds or ${INSTANT_FORMAT}`),
+  ];
   return {
     kind: "valid",
     result: {
@@ -60,16 +75,18 @@ export function interpretResult({ content, error }: JsonDocument, redactor: Reda
       message: redactor.json(file.message ?? null),
       outcome: usable ? outcome : null,
       details: isObject(file.details) ? redactor.json(file.details) : null,
+      ...(retryAt !== null && { retryAt }),
       artifacts: (file.artifacts ?? []).map(({ type: kind, name, url }) => ({
         type: redactor.text(kind),
         ...(name != null && { name: redactor.text(name) }),
         ...(url != null && { url: redactor.text(url) }),
       })),
     },
-    warning:
-      usable || outcome === null
-        ? null
-        : `The result file's outcome ${JSON.stringify(redactor.json(outcome)).slice(0, 100)} was ignored: ` +
-          "use up to 64 letters, digits, _ and -, starting with a letter or digit.",
+    warning: warnings.filter(Boolean).join(" ") || null,
   };
+}
+
+function instantOf(value: unknown): number | null {
+  if (typeof value === "string") return /^\d+$/.test(value) ? instantOf(Number(value)) : parseInstant(value);
+  return typeof value === "number" && value > 0 && value < MAX_EPOCH_SECONDS ? Math.round(value * 1000) : null;
 }
