@@ -95,6 +95,7 @@ const aliasBomb = Array.from({ length: 9 }, (_, n) => `a${n}: &a${n} [${Array(9)
 test.each([
   ["Latin-1", Buffer.from(CLEAN, "latin1"), "Save it with the encoding UTF-8"],
   ["UTF-16", Buffer.from(`\ufeff${CLEAN}`, "utf16le"), "Save it with the encoding UTF-8"],
+  ["still in its Markdown fence", `\`\`\`yaml\n${CLEAN}\`\`\`\n`, "belong to Markdown"],
   ["a list", "- id: w", "must be a mapping"],
   ["over 1 MiB", `#${"x".repeat(2 ** 20)}`, "larger than 1 MiB"],
   ["an alias bomb", aliasBomb.join("\n"), "more than 100 times"],

@@ -149,6 +149,7 @@ test.each([
   ["default: is missing. This workflow also starts by itself", parameter({ type: "string", required: true }, {})],
   ["options_from.source: is missing", parameter({ type: "enum", options_from: { github: "tags" } })],
   ["bin/list does not exist", parameter({ type: "enum", options_from: { command: "bin/list" } })],
+  ['sort[0].direction: must be "asc"', view({ sort: [{ field: "title", direction: "up" }, null] })],
   ["history cannot be sorted by", view({ sort: { field: "history" } })],
   ["order: only applies to string fields", view({ sort: [{ field: "number", order: ["1"] }] })],
   ["group_by_first: needs an `order`", view({ group_by_first: true, sort: { field: "title" } })],

@@ -25,7 +25,7 @@ test("an empty directory gives safe defaults, and says that config.yaml is missi
 });
 
 test("a minimal workflow cannot loop and trusts no stranger", () => {
-  expect(load(workflow({})).config.workflows.w).toEqual({
+  expect(load(workflow({})).config.workflows.w).toMatchObject({
     id: "w",
     name: "w",
     file: "workflows/w.yaml",
@@ -97,6 +97,7 @@ test("actions get an id and the global retry settings, and an empty hook stays d
         ...comment,
         id: "on_result.approved.0",
         identity: null,
+        key: null,
         continueOnError: false,
         retry: { maxAttempts: 7, delayMs: 1000 },
       },

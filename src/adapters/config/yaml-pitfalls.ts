@@ -22,6 +22,7 @@ export interface Pitfall {
 const FIXES: [RegExp, string][] = [
   [/^ *\t/, "Indent with spaces, not tabs."],
   [ODD_SPACE, ODD_SPACE_FIX],
+  [/^```/, "Remove the lines with ```, which belong to Markdown."],
   [/^(<{7}|={7}|>{7})/, "Resolve the merge conflict."],
   [/[:,[-] ?\*/, STAR_FIX],
   [/[:,[-] ?[@`%!]/, 'A value that starts with "@", "`", "%" or "!" needs quotes.'],

@@ -60,7 +60,7 @@ export function faultOf(issue: ArkError, data: unknown, root: Place, knownKeysAt
   const unsupported = typeof value === "string" && unsupportedAt(path, value);
   if (unsupported) return { path, spoils: parent, message: unsupported, explainsAll: true };
   if (value === null) {
-    const message = `has no value. It must be ${expected}, or be left out. A value that starts with "#" needs quotes.`;
+    const message = `has no value. It must be ${expected}. A value that starts with "#" needs quotes.`;
     return { path, spoils: path, message };
   }
   const at = root.key(...path);

@@ -23,7 +23,7 @@ export function validate<Schema extends Type<object>>(schema: Schema, root: Plac
       const holder = valueAt(usable, spoils.slice(0, -1));
       if (holder) Reflect.deleteProperty(holder, spoils.at(-1) ?? "");
     }
-    // Removing a required key spoils the mapping around it in turn, and a union tells only of its first fault.
+    // Removing a required key spoils the mapping around it in turn.
     faults = faultsOf(schema, root, usable).filter(({ spoils }) => valueAt(usable, spoils) !== undefined);
   }
   return usable;
@@ -41,7 +41,11 @@ function faultsOf(schema: Type<object>, root: Place, data: unknown): Fault[] {
   const result = schema(data);
   if (!(result instanceof type.errors)) return [];
   const keysAt = (path: Path) => knownKeysAt(schema, data, path);
-  return result.issues.flatMap(withoutUnions).map((issue) => faultOf(issue, data, root, keysAt));
+  return result.issues.flatMap((issue) => {
+    const faults = withoutUnions(issue).map((inner) => faultOf(inner, data, root, keysAt));
+    // A union tells only of its first fault, so none of its value can be relied on.
+    return issue.code === "union" ? faults.map((fault) => ({ ...fault, spoils: [...issue.path] as Path })) : faults;
+  });
 }
 
 interface JsonShape {

@@ -25,6 +25,10 @@ export function resolveExecute(written: WrittenExecute, at: Place, context: Work
   return {
     type: written.type,
     ...resolveProgram(written, at, "execute", context),
+    agent: null,
+    checkout: null,
+    setup: null,
+    verify: null,
     workingDirectory,
     createDirectory: written.create_directory ?? true,
     maxDurationMs,

@@ -68,5 +68,5 @@ function resolveAction(id: string, written: WrittenAction, at: Place, site: Site
   }
   if (written.identity !== undefined) context.identities.find(written.identity, at.key("identity"));
   const message = checkTemplate(written.message.trim(), at.key("message"), site, context);
-  return { ...common, type: written.type, message, identity: written.identity ?? null };
+  return { ...common, type: written.type, message, identity: written.identity ?? null, key: null };
 }

@@ -12,7 +12,10 @@ import {
   requireExactlyOne,
 } from "./values.ts";
 
-type Settings = Pick<Config, "server" | "webhooks" | "scheduler" | "workspace" | "retention" | "notifications">;
+type Settings = Pick<
+  Config,
+  "server" | "webhooks" | "scheduler" | "workspace" | "retention" | "notifications" | "budget" | "activeHours"
+>;
 
 const DEFAULT_EVENTS: NotificationEvent[] = ["retry_block_created", "lifecycle_action_failed", "recovery_failed"];
 const HEADER = { pattern: /^[A-Za-z0-9-]+$/, expected: "the name of an HTTP header" };
@@ -51,6 +54,8 @@ export function resolveSettings(written: WrittenSettings, at: Place, configDir: 
       maxLogBytes: bytes(retention?.max_log_size_per_run ?? "100MB"),
       cleanupIntervalMs: milliseconds(retention?.cleanup_interval ?? "24h"),
     },
+    budget: { perDayUsd: null },
+    activeHours: null,
     notifications: resolveNotifications(written.notifications ?? {}, at.key("notifications")),
   };
 }

@@ -48,6 +48,9 @@ export function resolveWorkflow(written: WrittenWorkflow, at: Place, shared: Con
       maxTechnicalFailures: written.retry?.max_technical_failures ?? 3,
       maxRunsPerItem: written.retry?.max_runs_per_item ?? 10,
     },
+    budget: { perRunUsd: null, perDayUsd: null },
+    activeHours: null,
+    followUp: null,
     shellFilter: written.shell_filter
       ? resolveCheck(written.shell_filter, at.key("shell_filter"), "itemCheck", context)
       : null,
