@@ -3,6 +3,7 @@ import type { Config } from "../domain/config/types.ts";
 import { Refusal } from "../domain/errors.ts";
 import type { Daemon } from "../domain/ports/daemon.ts";
 import type { RunRecord } from "../domain/records.ts";
+import { describeMachines } from "../machines/describe.ts";
 import { SYSTEM } from "./addresses.ts";
 import { clearBlock } from "./commands/blocks.ts";
 import { committed } from "./commands/commit.ts";
@@ -12,6 +13,7 @@ import { describeOverrides, override, reloadConfig } from "./commands/settings.t
 import { startByHand } from "./commands/start.ts";
 import { type Ports, workflowOf } from "./core.ts";
 import type { EventOf } from "./durable/binding.ts";
+import { inspectActor, listActors } from "./reports/actors.ts";
 import { dryRun } from "./reports/dry-run.ts";
 import { readiness, status } from "./reports/status.ts";
 import { why } from "./reports/why.ts";
@@ -95,6 +97,10 @@ export function createDaemon(ports: Ports, config: Config): { daemon: Daemon; li
       await committed(core);
       return { notification, requeued };
     },
+
+    machines: describeMachines,
+    actors: () => listActors(core),
+    actor: (id) => inspectActor(core, id),
 
     viewItems: (id, request) => views.items(id, request),
   };

@@ -145,6 +145,10 @@ function declareSetup(program: Command, lazy: Lazy): void {
     lazy(async () => (await import("./commands/config-reload.ts")).reload),
   );
 
+  command(program, "machines [name]", "print the statecharts; needs no daemon", "machines run --format mermaid")
+    .addOption(new Option("--format <format>", "how to print them").choices(["mermaid", "json"]).default("mermaid"))
+    .action(lazy(async () => (await import("./commands/machines.ts")).machines));
+
   const cron = command(program, "cron", "try out a schedule", 'cron next "0 9 * * MON"');
   reporting(cron, "next <expression>", "print the next slots", 'cron next "30 2 * * *" --timezone Europe/Berlin')
     .option("--timezone <zone>", "an IANA time zone", "UTC")

@@ -1,6 +1,7 @@
 // The only place where adapters meet actors.
 import { randomBytes } from "node:crypto";
 import { existsSync } from "node:fs";
+import { join } from "node:path";
 import manifest from "../../package.json" with { type: "json" };
 import type { Ports } from "../actors/core.ts";
 import { createDaemon, dryRunAlone } from "../actors/daemon.ts";
@@ -43,7 +44,8 @@ export const local: Local = {
 
       // Both listen first, so that a daemon that cannot be reached has not touched any run.
       const { version } = manifest;
-      const server = await serveApi({ daemon, history: ports.history, runOutput, logger, version, host, port });
+      const webDir = join(import.meta.dirname, "web");
+      const server = await serveApi({ daemon, history: ports.history, runOutput, logger, version, webDir, host, port });
       closers.push(server.close);
       if (config.webhooks) closers.push((await github.listenForWebhooks(config.webhooks)).close);
       lifecycle.recover();

@@ -2,6 +2,7 @@
 import { request } from "node:http";
 import { onTestFinished, vi } from "vitest";
 import { serveApi } from "../../src/adapters/http/server.ts";
+import { describeMachines } from "../../src/machines/describe.ts";
 
 export const AT = "2026-05-01T10:00:00.000Z";
 export const RUN_ID = "run-20260501T100000000Z-3fa85f64";
@@ -192,6 +193,8 @@ const config = {
   views: { board: { ...view, file: "v.yaml", columns, sort: [], filter: null, groupByFirst: false, sections: [] } },
 };
 
+const actor = { id: "system", machine: "system", parent: null, runId: null, state: "open", leaves: ["open"] };
+
 const spied = (port) => Object.fromEntries(Object.entries(port).map(([name, method]) => [name, vi.fn(method)]));
 
 export function fakePorts() {
@@ -235,6 +238,9 @@ export function fakePorts() {
     skipAction: async () => action,
     clearBlock: async () => ({ block, runId: null }),
     retryNotification: async () => ({ notification, requeued: true }),
+    machines: describeMachines,
+    actors: async () => [actor],
+    actor: async () => ({ ...actor, context: { env: action.config.env }, deadlines: [], transitions: [] }),
     viewItems: async () => ({
       view,
       columns,
@@ -272,6 +278,8 @@ export function fakePorts() {
     eventsAfter: async (after, runId, limit) =>
       state.events.filter((event) => event.id > after && (!runId || event.runId === runId)).slice(0, limit),
     lastEventId: async () => state.events.at(-1)?.id ?? 0,
+    transitions: async () => [],
+    activity: async () => ({ from: AT, periodMs: 1000, periods: [] }),
     firings: async () => [],
     block: async () => block,
     activeBlocks: async () => [block],

@@ -50,6 +50,7 @@ export async function override(core: Core, workflowId: string | null, patch: Wor
   }, core.system.overrides);
   core.host.send(SYSTEM, { type: "overrides.changed", overrides });
   await committed(core);
+  core.feed.publish({ type: "overrides.changed", payload: describeOverrides(core) });
 }
 
 export function describeOverrides({ system: { overrides, gate } }: Core): Api.Overrides {

@@ -44,12 +44,12 @@ export class EventStreams {
     return this.clients.size;
   }
 
-  async open(runId: string | null, lastEventId: string | null): Promise<Readable> {
+  async open(runId: string | null, lastEventId: string | null, types?: string[]): Promise<Readable> {
     // Listening starts before the history is read, so that nothing falls between the two.
-    const client = new StreamClient(runId);
+    const client = new StreamClient(runId, types);
     this.add(client);
     try {
-      const { frames, seenUpTo } = await this.catchUp(runId, lastEventId);
+      const { frames, seenUpTo } = await this.catchUp(runId, client.wants("run.event") ? lastEventId : null);
       client.begin(frames, seenUpTo);
     } catch (error) {
       client.stream.destroy();
@@ -100,7 +100,9 @@ export class EventStreams {
   private listen(): () => void {
     const unsubscribe = this.daemon.subscribe((event) => {
       let shared: Frame | undefined;
-      for (const client of this.clients) if (concerns(event, client.runId)) client.send((shared ??= liveFrame(event)));
+      for (const client of this.clients) {
+        if (client.wants(event.type) && concerns(event, client.runId)) client.send((shared ??= liveFrame(event)));
+      }
     });
     const heartbeat = setInterval(() => this.clients.forEach((client) => client.send(HEARTBEAT)), HEARTBEAT_MS);
     return () => {

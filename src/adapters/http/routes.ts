@@ -1,4 +1,5 @@
 import { configRoutes } from "./config-routes.ts";
+import { inspectorRoutes } from "./inspector-routes.ts";
 import { repairRoutes } from "./repair-routes.ts";
 import type { Route } from "./route.ts";
 import { runRoutes } from "./run-routes.ts";
@@ -13,4 +14,5 @@ export const ROUTES: Route[] = [
   ...repairRoutes,
   ...viewRoutes,
   ...configRoutes,
+  ...inspectorRoutes,
 ];

@@ -1,16 +1,29 @@
 import { Readable } from "node:stream";
 import { Refusal } from "../../domain/errors.ts";
+import type { Stream } from "../../domain/ports/executor.ts";
 import type { History } from "../../domain/ports/history.ts";
+import type { RunOutput } from "../../domain/ports/run-files.ts";
 import type { RunRecord } from "../../domain/records.ts";
 import { invalidRequest } from "./input.ts";
 import { streamReply } from "./reply.ts";
 import { route } from "./route.ts";
 import { readRunDetail, toRun } from "./run-shapes.ts";
 
-async function findRun(history: History, id: string): Promise<RunRecord> {
+const DAY_MS = 24 * 3_600_000;
+
+export async function findRun(history: History, id: string): Promise<RunRecord> {
   const run = await history.run(id);
   if (!run) throw new Refusal("not_found", `There is no run "${id}". Retention may have removed it.`);
   return run;
+}
+
+async function* wholeLog(output: RunOutput, runId: string, stream: Stream): AsyncGenerator<string> {
+  for (let offset = 0; ;) {
+    const slice = await output.readLog(runId, stream, { offset, limit: 256 * 1024 });
+    yield slice.data;
+    if (slice.eof || slice.length === 0) return;
+    offset = slice.nextOffset;
+  }
 }
 
 export const runRoutes = [
@@ -25,6 +38,13 @@ export const runRoutes = [
       const { runs, total } = await history.runs({ ...rest, workflowIds, statuses, itemKey, limit, offset });
       return { runs: runs.map(toRun), total, limit, offset };
     },
+  }),
+  route({
+    method: "GET",
+    path: "/api/v1/activity",
+    role: "viewer",
+    reply: "Activity",
+    handle: async ({ history }) => ({ ...(await history.activity(Date.now() - DAY_MS)), to: new Date().toISOString() }),
   }),
   route({
     method: "GET",
@@ -62,6 +82,20 @@ export const runRoutes = [
       const { id, active } = await findRun(history, params.id);
       const slice = await runOutput.readLog(id, stream, tail === undefined ? { offset, limit } : { tail });
       return { runId: id, active, stream, ...slice };
+    },
+  }),
+  route({
+    method: "GET",
+    path: "/api/v1/runs/:id/logs/download",
+    role: "viewer",
+    query: "LogFileQuery",
+    reply: "application/octet-stream",
+    async handle({ history, runOutput }, { params, query: { stream = "stdout" }, event }) {
+      const { id } = await findRun(history, params.id);
+      return streamReply(event, Readable.from(wholeLog(runOutput, id, stream), { objectMode: false }), {
+        "content-type": "application/octet-stream",
+        "content-disposition": `attachment; filename="${id}.${stream}.log"`,
+      });
     },
   }),
   route({

@@ -13,6 +13,7 @@ import { MAX_BODY_BYTES, readBody, readQuery } from "./input.ts";
 import { errorReply, jsonReply } from "./reply.ts";
 import type { Route, Services } from "./route.ts";
 import { ROUTES } from "./routes.ts";
+import { serveWebFile } from "./web-files.ts";
 
 /** How long replies in flight may hold up a shutdown. */
 const CLOSE_GRACE_MS = 1000;
@@ -23,6 +24,8 @@ export interface ApiDependencies {
   runOutput: RunOutput;
   logger: Logger;
   version: string;
+  /** The built UI. */
+  webDir: string;
   host: string;
   /** 0 picks a free one. */
   port: number;
@@ -34,7 +37,7 @@ export interface ApiServer {
   close(): Promise<void>;
 }
 
-export async function serveApi({ host, port, logger, ...ports }: ApiDependencies): Promise<ApiServer> {
+export async function serveApi({ host, port, logger, webDir, ...ports }: ApiDependencies): Promise<ApiServer> {
   const name = hostInUrl(host);
   if (!isLoopback(name)) {
     throw new Refusal(
@@ -45,7 +48,8 @@ export async function serveApi({ host, port, logger, ...ports }: ApiDependencies
   const streams = new EventStreams(ports.daemon, ports.history);
   const services: Services = { ...ports, streams, address: { host, port } };
 
-  const listener = serve(createApp(services, name, logger), {
+  const app = createApp(services, name, logger).get("/**", (event) => serveWebFile(webDir, event));
+  const listener = serve(app, {
     hostname: name.replace(/^\[|\]$/g, ""),
     port,
     maxRequestBodySize: MAX_BODY_BYTES,

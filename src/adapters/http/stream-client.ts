@@ -22,7 +22,14 @@ export class StreamClient {
   private replayBytes = 0;
   private catchingUp = false;
 
-  constructor(readonly runId: string | null) {}
+  constructor(
+    readonly runId: string | null,
+    private readonly types?: string[],
+  ) {}
+
+  wants(type: string): boolean {
+    return this.types?.includes(type) ?? true;
+  }
 
   begin(replay: Frame[], seenUpTo: number): void {
     if (!this.stream.writable) return;

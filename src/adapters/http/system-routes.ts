@@ -78,7 +78,7 @@ export const systemRoutes = [
     reply: "text/event-stream",
     async handle({ streams }, { query, event }) {
       const lastEventId = event.req.headers.get("last-event-id") || query.lastEventId || null;
-      return streamReply(event, await streams.open(query.run ?? null, lastEventId), {
+      return streamReply(event, await streams.open(query.run ?? null, lastEventId, query.types), {
         "content-type": "text/event-stream; charset=utf-8",
         // Keeps a reverse proxy from holding frames back.
         "x-accel-buffering": "no",

@@ -42,13 +42,14 @@ export const REQUESTS = {
       "limit?": integer(1, MIB),
       "tail?": integer(1, MIB),
     }),
+  LogFileQuery: () => type({ "stream?": "'stdout' | 'stderr'" }),
   FiringsQuery: () => type({ "limit?": integer(1, 1000) }),
   WhyQuery: () => type({ item: "0 < string <= 2000" }),
   BlocksQuery: () => type({ "workflow?": "string > 0" }),
   ViewItemsQuery: () => type({ "refresh?": flag(), "sections?": commaList(), "limit?": integer(1, 2000) }),
   NotificationsQuery: () =>
     type({ "state?": "'pending' | 'delivered' | 'failed'", "limit?": integer(1, 500), "offset?": integer(0) }),
-  StreamQuery: () => type({ "run?": "string > 0", "lastEventId?": "string" }),
+  StreamQuery: () => type({ "run?": "string > 0", "types?": commaList(), "lastEventId?": "string" }),
 
   SchedulerOverride: () => type({ maxConcurrent: "1 <= number.integer <= 1000000 | null" }),
   WorkflowOverride: () =>

@@ -22,7 +22,7 @@ export type LiveEvent =
       type: "system.status";
       payload: { ready: boolean; paused: boolean; draining: boolean; stopping: boolean; activeRuns: number };
     }
-  | { type: "system.ready" | "config.reloaded" | "retention.finished"; payload: object };
+  | { type: "system.ready" | "config.reloaded" | "overrides.changed" | "retention.finished"; payload: object };
 
 /** `null` resets a value to the configured one; an absent key leaves it as it is. */
 export interface WorkflowOverridePatch {
@@ -72,6 +72,10 @@ export interface Daemon {
   skipAction(id: number): Promise<ActionRecord>;
   clearBlock(id: number, clearedBy: string): Promise<{ block: BlockRecord; runId: string | null }>;
   retryNotification(id: number): Promise<{ notification: NotificationRecord; requeued: boolean }>;
+
+  machines(): Api.Chart[];
+  actors(): Promise<Api.Actor[]>;
+  actor(id: string): Promise<Api.ActorDetail>;
 
   viewItems(id: string, request: { refresh?: boolean; sections?: string[]; limit?: number }): Promise<Api.ViewItems>;
 }

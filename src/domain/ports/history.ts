@@ -1,3 +1,4 @@
+import type { Activity } from "../api/replies.ts";
 import type {
   ActionRecord,
   BlockRecord,
@@ -65,6 +66,8 @@ export interface History {
   decisions(itemKey: string, limit: number): Promise<DecisionRecord[]>;
   /** Newest first. */
   notifications(query: { state?: DeliveryState; limit: number; offset: number }): Promise<NotificationRecord[]>;
+  /** `since` is in epoch ms. */
+  activity(since: number): Promise<Omit<Activity, "to">>;
   counts(): Promise<Counts>;
   close(): void;
 }
