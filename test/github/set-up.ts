@@ -65,7 +65,18 @@ export async function setUp({ project = null, ...options } = {}) {
   const source = github.openSource(sourceConfig("acme/app", "reader", project), identities);
 
   return {
-    ...{ clock, double, repo, lib, hidden, reader, coder, env, identities, logs, github, source },
+    clock,
+    double,
+    repo,
+    lib,
+    hidden,
+    reader,
+    coder,
+    env,
+    identities,
+    logs,
+    github,
+    source,
     /** What the daemon does in one poll. Gives the items' fields by number. */
     async poll(groups, query = OPEN) {
       const fields = {};

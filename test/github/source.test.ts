@@ -36,9 +36,22 @@ describe("reading", () => {
     repo.addPull({ draft: true });
     const [issue, pull] = await source.list({ state: "all", labels: [] });
     expect(issue.fields).toEqual({
-      ...{ number: 1, title: "T", body: "B", author: "ann", assignees: ["bo"], labels: ["a"], repository: "acme/app" },
-      ...{ state: "closed", state_reason: "not_planned", milestone: "v1", issue_type: "Bug", url: repo.issue(1).url },
-      ...{ is_pull_request: false, is_draft: null, created_at: issue.createdAt, updated_at: issue.updatedAt },
+      number: 1,
+      title: "T",
+      body: "B",
+      author: "ann",
+      assignees: ["bo"],
+      labels: ["a"],
+      repository: "acme/app",
+      state: "closed",
+      state_reason: "not_planned",
+      milestone: "v1",
+      issue_type: "Bug",
+      url: repo.issue(1).url,
+      is_pull_request: false,
+      is_draft: null,
+      created_at: issue.createdAt,
+      updated_at: issue.updatedAt,
     });
     expect(pull).toMatchObject({
       key: "app:2",

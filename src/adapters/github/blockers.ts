@@ -39,13 +39,13 @@ export function createBlockers(repository: Repository) {
   const incomplete = new Set<string>();
   let turns = 0;
 
-  /** `null` if the blocker cannot be read any more. */
+  /** `null` if the blocker cannot be read any more. `fresh` asks only that, and its state. */
   function look(blocker: Blocker, fresh = false) {
     const read = async () => {
       const turn = ++turns;
       try {
         const { state } = await readIssue(blocker.path, { urgent: fresh });
-        const blocked = state === "open" && !fresh ? await readIssues(`${blocker.path}/dependencies/blocking`) : null;
+        const blocked = fresh ? null : await readIssues(`${blocker.path}/dependencies/blocking`);
         return { turn, state, blocks: blocked && new Set(blocked.map(({ address }) => address)) };
       } catch (error) {
         if (isFailure(error, "not_found", "forbidden")) return null;

@@ -85,12 +85,10 @@ export function createClient(
   };
 }
 
-/** `/repos/o/r/issues/7/events?page=2` gives `issues/events`. */
+/** `/repos/o/r/issues/7/events?page=2` gives `/issues/_/events`. */
 function routeOf(path: string): string {
-  const [collection, , ...rest] = path
+  return path
     .replace(/\?.*/, "")
-    .replace(/^\/(?:repos\/[^/]+|repositories)\/[^/]+|^(?=\/)/, "")
-    .split("/")
-    .slice(1);
-  return [collection, ...rest].join("/");
+    .replace(/^\/(?:repos\/[^/]+|repositories)\/[^/]+/, "")
+    .replace(/^(\/[^/]+)\/[^/]+/, "$1/_");
 }

@@ -26,7 +26,7 @@ export function createCostlyFields(readers: Record<CostlyGroup, GroupReader>) {
       return values;
     } catch (error) {
       if (!(error instanceof SourceError) || (options.fresh && isPassing(error))) throw error;
-      if (isFailure(error, "outage") && error.facts.status === undefined) silence = error;
+      if (isFailure(error, "outage") && error.facts.status === undefined && !options.signal?.aborted) silence = error;
       return { ...Object.fromEntries(group.fields.map((name) => [name, error])), ...group.whenUnknown };
     }
   }

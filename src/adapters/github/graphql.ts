@@ -9,7 +9,6 @@ interface RawError {
   type?: string;
   message: string;
   path?: (string | number)[];
-  extensions?: { code?: string };
 }
 
 export interface Connection<T> {
@@ -57,8 +56,8 @@ async function post<T>(client: Client, query: string, variables: object, options
 }
 
 function failureOf(error: RawError | undefined, client: Client): SourceError {
-  const kind = KINDS.get(error?.type) ?? (/^Something went wrong/.test(error?.message ?? "") ? "outage" : "invalid");
   const said = error?.message ?? "no data";
+  const kind = KINDS.get(error?.type) ?? (said.startsWith("Something went wrong") ? "outage" : "invalid");
   const message = `GitHub's GraphQL API answered "${said}" to identity "${client.identity.id}".`;
   return new SourceError(kind, message, { status: 200 });
 }

@@ -8,7 +8,6 @@ import { type Connection, graphqlNodes } from "./graphql.ts";
 import { repositoryPath } from "./issue.ts";
 import type { Pull } from "./pull-requests.ts";
 import { objectReader, PAGE_SIZE } from "./readers.ts";
-import { Recent } from "./recent.ts";
 import type { Repository } from "./repository.ts";
 
 const EDITS_QUERY = `query Edits($ids: [ID!]!) {
@@ -38,6 +37,9 @@ interface RawPush {
   actor: { login: string } | null;
 }
 
+/** With the time at which we first saw this head commit. */
+type SeenPull = Pull & { headSeenAt: number };
+
 /** As in `TrustFacts`, but with bare logins, since a person's standing can change while the history does not. */
 export interface History {
   labelings: (Omit<Labeling, "by"> & { by: string | null })[];
@@ -49,7 +51,6 @@ export function historyReader(repository: Repository, readEvents: ReadEvents) {
   const readPushes = objectReader(repository, (rows: RawPush[]) =>
     rows.map(({ after, timestamp, actor }) => ({ sha: after, at: Date.parse(timestamp), by: actor?.login ?? null })),
   );
-  const firstSeen = new Recent<{ sha: string; at: number }>(repository.clock);
 
   async function bodyEdits(item: Item, options: CallOptions): Promise<History["edits"]> {
     const [node] = await graphqlNodes<EditsNode>(repository.reader(), EDITS_QUERY, [item], options);
@@ -60,18 +61,17 @@ export function historyReader(repository: Repository, readEvents: ReadEvents) {
     }
     if (lastEditedAt === null) return [];
     // Once there is an edit, the first version is listed too. Edits past the first page may be anyone's.
-    const listed = (all?.nodes ?? []).flatMap((edit) => (edit && edit.editedAt !== item.createdAt ? [edit] : []));
+    const listed = (all?.nodes ?? []).filter((edit) => edit !== null);
+    const firstVersion = listed.findLastIndex(({ editedAt }) => editedAt === item.createdAt);
+    if (firstVersion >= 0) listed.splice(firstVersion, 1);
     const last = { editedAt: lastEditedAt, editor: !all || all.pageInfo.hasNextPage ? null : editor };
     return [...listed, last].map((edit) => ({ what: "body", at: Date.parse(edit.editedAt), by: loginOf(edit.editor) }));
   }
 
   /** A commit's dates are whatever its author wrote, so the time of a push comes from the branch's activity. */
-  async function headEdits(pull: Pull, options: CallOptions): Promise<History["edits"]> {
-    const seen = firstSeen.get(pull.id);
-    const { at } =
-      seen?.sha === pull.headSha ? seen : firstSeen.set(pull.id, { sha: pull.headSha, at: repository.clock.now() });
+  async function headEdits(pull: SeenPull, options: CallOptions): Promise<History["edits"]> {
     // Without that record, as for a private fork, the head may have moved until the moment we first saw it.
-    const unrecorded = [{ what: "head" as const, at: at - (at % 1000), by: null }];
+    const unrecorded = [{ what: "head" as const, at: pull.headSeenAt - (pull.headSeenAt % 1000), by: null }];
     if (pull.headRepository === null) return unrecorded;
     try {
       const search = `ref=${encodeURIComponent(`refs/heads/${pull.headRef}`)}&per_page=${PAGE_SIZE}`;
@@ -85,7 +85,7 @@ export function historyReader(repository: Repository, readEvents: ReadEvents) {
     }
   }
 
-  return async function readHistory(item: Item, pull: Pull | null, options: CallOptions): Promise<History> {
+  return async function readHistory(item: Item, pull: SeenPull | null, options: CallOptions): Promise<History> {
     const [events, body, head] = await Promise.all([
       readEvents(item.id, options),
       bodyEdits(item, options),
@@ -96,10 +96,14 @@ export function historyReader(repository: Repository, readEvents: ReadEvents) {
       if (label !== null && kind === "labeled") latest.set(label.toLowerCase(), { label, at, by });
       if (label !== null && kind === "unlabeled") latest.delete(label.toLowerCase());
     }
-    const title = events.flatMap(({ kind, at, by }) =>
-      kind === "renamed" ? [{ what: "title" as const, at, by }] : [],
-    );
-    return { labelings: [...latest.values()], edits: [...title, ...body, ...head] };
+    const editsBy = (kind: string, what: Edit["what"]) =>
+      events.filter((event) => event.kind === kind).map(({ at, by }) => ({ what, at, by }));
+    // What was pushed while a pull request was closed becomes its head only when it is reopened.
+    const reopenings = pull ? editsBy("reopened", "head") : [];
+    return {
+      labelings: [...latest.values()],
+      edits: [...editsBy("renamed", "title"), ...body, ...head, ...reopenings],
+    };
   };
 }
 

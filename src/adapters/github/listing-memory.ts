@@ -14,10 +14,11 @@ export function createListingMemory() {
   const changed = new Set<string>();
   const listings = new Map<string, Item[]>();
 
-  function keep<T>(subject: string, aspect: string, answer: Promise<T>): Promise<T> {
-    answers.set(subject, (answers.get(subject) ?? new Map()).set(aspect, answer));
-    // Answers from a batch may never be asked for.
-    answer.catch(() => {});
+  function keep<T>(subject: string, aspect: string, answer: Promise<T>, fresh: boolean): Promise<T> {
+    const aspects = answers.get(subject) ?? new Map<string, Promise<unknown>>();
+    answers.set(subject, aspects.set(aspect, answer));
+    // A fresh read can be called off by its own run, which says nothing to anyone else.
+    answer.catch(() => fresh && aspects.delete(aspect));
     return answer;
   }
 
@@ -40,7 +41,7 @@ export function createListingMemory() {
     },
 
     once<T>(subject: string, aspect: string, read: () => Promise<T>, fresh = false): Promise<T> {
-      return (fresh ? undefined : recall<T>(subject, aspect)) ?? keep(subject, aspect, read());
+      return (fresh ? undefined : recall<T>(subject, aspect)) ?? keep(subject, aspect, read(), fresh);
     },
 
     /** Like `once`, but one read also answers for the items listed on the same page. An error fails one item. */
@@ -53,7 +54,7 @@ export function createListingMemory() {
           const answer = reading.then((all) =>
             all[index] instanceof SourceError ? Promise.reject(all[index]) : all[index],
           );
-          void keep(nativeOf(member).address, aspect, answer);
+          void keep(nativeOf(member).address, aspect, answer, fresh);
         });
       }
       return known(item)!;

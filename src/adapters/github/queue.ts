@@ -41,7 +41,9 @@ export function createQueue(clock: Clock) {
         const readyAt = limits.readyAt(ticket);
         if (readyAt - now > LONGEST_WAIT_MS) {
           const message = `GitHub's rate limit allows no such request before ${new Date(readyAt).toISOString()}.`;
-          waiter.refuse(new SourceError("rate_limited", message, { retryAfterMs: readyAt - now }));
+          waiter.refuse(
+            new SourceError("rate_limited", message, { retryAfterMs: readyAt - now, outcomeUnknown: false }),
+          );
         } else if (readyAt > now) {
           wakeAt = Math.min(wakeAt, readyAt);
         } else if (!(ticket.writes && writing)) {

@@ -87,6 +87,7 @@ export function createSource(
     const own = isOurs ? [String(cue.number)] : [];
     const dependents = cue.mattersToDependents ? blockers.dependentsOf(subject) : [];
     if (isOurs || dependents.length > 0) memory.forget(subject);
+    for (const itemId of dependents) memory.forget(address(name, itemId));
     own.forEach(blockers.distrust);
     return [...own, ...dependents];
   }

@@ -23,9 +23,17 @@ export function createTrustFacts(
   const readHistory = historyReader(repository, readEvents);
   const lastUpdates = new Recent<string | null>(clock);
   const settled = new Recent<{ version: string; history: History }>(clock);
+  const heads = new Recent<{ sha: string; at: number }>(clock);
+
+  async function headOf(item: Item, options: ReadOptions) {
+    const pull = await pulls.pullOf(item, options);
+    const seen = heads.get(item.id);
+    const { at } = seen?.sha === pull.headSha ? seen : heads.set(item.id, { sha: pull.headSha, at: clock.now() });
+    return { ...pull, headSeenAt: at };
+  }
 
   async function historyOf(item: Item, options: ReadOptions): Promise<History> {
-    const pull = item.type === "pull_request" ? await pulls.pullOf(item, options) : null;
+    const pull = item.type === "pull_request" ? await headOf(item, options) : null;
     if (pull && (item.fields.head_sha ?? pull.headSha) !== pull.headSha) {
       throw new SourceError("invalid", "Its head commit changed while it was being checked.");
     }

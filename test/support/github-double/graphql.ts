@@ -2,7 +2,8 @@
 import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { canSee, demand, hasPermission } from "./accounts.ts";
-import { type Board, type Issue, type Repo, same } from "./model.ts";
+import type { Board } from "./board.ts";
+import { type Issue, type Repo, same } from "./model.ts";
 import type { Answer, Call } from "./rest.ts";
 
 const require = createRequire(import.meta.url);

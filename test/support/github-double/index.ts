@@ -15,7 +15,8 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Accounts, App, type Permissions, USUAL_PERMISSIONS } from "./accounts.ts";
-import { Board, type BoardFields, type Issue, Repo, type World } from "./model.ts";
+import { Board, type BoardFields } from "./board.ts";
+import { type Issue, Repo, type World } from "./model.ts";
 import { createPayloads, summaryOf } from "./payloads.ts";
 import { type Fault, handle, type LoggedRequest, type Match, matches } from "./server.ts";
 
