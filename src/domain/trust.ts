@@ -8,6 +8,7 @@ import type { Item } from "./item.ts";
 const TIME_GRAIN_MS = 1_000;
 /** How far the source's time of a label may be from ours for the hook that added it. */
 const HOOK_TOLERANCE_MS = 120_000;
+const CLOCK_SLACK_MS = 5_000;
 
 export interface Person {
   /** `null`: a deleted account, or someone the source cannot name. */
@@ -32,12 +33,19 @@ export interface Edit {
 /** The lists may be left empty when the author is trusted. `unknown` says why the facts cannot be had. */
 export type TrustFacts = { author: Person; labelings: Labeling[]; edits: Edit[] } | { unknown: string };
 
-/** A label that a hook added, in a run that passed this check or was started by hand. */
+/** A label that a hook added. */
 export interface HookLabel {
   label: string;
   addedAt: number;
-  /** When that run read the item: its approval covers the text as it was then. */
-  itemReadAt: number;
+  /** When its run read the item: its approval covers the text as it was then. `null` if the run had no approval. */
+  itemReadAt: number | null;
+}
+
+/** What the daemon and its workers may have done to an item under one of our identities. */
+export interface OwnDoings {
+  hookLabels: HookLabel[];
+  /** When a worker held a token, if it worked on this item or on text that nobody had approved. */
+  tokenSpans: [from: number, to: number][];
 }
 
 export type TrustDecision = { trusted: true } | { trusted: false; reason: string };
@@ -51,7 +59,7 @@ export function decideTrust(
   workflow: Pick<Workflow, "trust" | "filter">,
   item: Item,
   facts: TrustFacts,
-  hookLabels: HookLabel[],
+  own: OwnDoings,
   now: number,
 ): TrustDecision {
   if (workflow.trust === "anyone") return { trusted: true };
@@ -75,7 +83,7 @@ export function decideTrust(
   }
 
   const outsiderEdits = editsByOutsiders(facts.edits, authors);
-  const flaws = new Map(labels.map((label) => [label, flawOf(label, facts.labelings, outsiderEdits, hookLabels)]));
+  const flaws = new Map(labels.map((label) => [label, flawOf(label, facts.labelings, outsiderEdits, own)]));
   const match = matchWith(labels);
   const matchesWith = (kept: string[]) => match !== false && matchWith(kept) === match;
   if (matchesWith(labels.filter((label) => flaws.get(label) === null))) return { trusted: true };
@@ -115,24 +123,29 @@ function changeOf({ what, by }: Edit): string {
 }
 
 /** Why a label is no approval of the item as it is now; `null` if it is one. */
-function flawOf(label: string, labelings: Labeling[], outsiderEdits: Edit[], hookLabels: HookLabel[]): string | null {
+function flawOf(label: string, labelings: Labeling[], outsiderEdits: Edit[], own: OwnDoings): string | null {
   const labeling = labelings.find((candidate) => same(candidate.label, label));
   if (!labeling) return `there is no record of who added the label "${label}"`;
   const { by, at } = labeling;
   const added = `the label "${label}" was added by ${nameOf(by)}`;
   if (by.standing === "outsider") return `${added}, who has no triage rights`;
 
-  let approvedAt = at;
-  if (by.standing === "ours") {
-    const hooks = hookLabels.filter(
-      (hook) => same(hook.label, label) && Math.abs(hook.addedAt - at) <= HOOK_TOLERANCE_MS,
-    );
-    if (hooks.length === 0) return `${added}, one of the daemon's identities, but not in a hook of an approved run`;
-    approvedAt = Math.max(...hooks.map((hook) => hook.itemReadAt));
-  }
+  const approvedAt = by.standing === "ours" ? approvalByOurs(labeling, own) : at;
+  if (approvedAt === null) return `${added}, one of the daemon's identities, but not in a hook of an approved run`;
   const edit = outsiderEdits.find((candidate) => candidate.at + TIME_GRAIN_MS > approvedAt);
   if (!edit) return null;
   return `${changeOf(edit)} after the approval that the label "${label}" stands for`;
+}
+
+/** The owner of a personal token also labels by hand, which shows in that the daemon cannot have done it. */
+function approvalByOurs({ label, by, at }: Labeling, { hookLabels, tokenSpans }: OwnDoings): number | null {
+  const hooks = hookLabels.filter(
+    (hook) => same(hook.label, label) && Math.abs(hook.addedAt - at) <= HOOK_TOLERANCE_MS,
+  );
+  const approvals = hooks.flatMap((hook) => hook.itemReadAt ?? []);
+  if (approvals.length > 0) return Math.max(...approvals);
+  const mayBeAWorker = tokenSpans.some(([from, to]) => at >= from - CLOCK_SLACK_MS && at <= to + CLOCK_SLACK_MS);
+  return by.login?.endsWith("[bot]") || hooks.length > 0 || mayBeAWorker ? null : at;
 }
 
 function untrusted(reason: string): TrustDecision {

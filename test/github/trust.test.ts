@@ -14,7 +14,13 @@ async function world() {
   async function verdict({ filter = has("ready"), authors = [], hooks = [] } = {}) {
     const decide = async (item, options) => {
       const facts = await source.trustFacts(item, authors, options);
-      const decision = decideTrust({ trust: { authors }, filter }, item, facts, hooks, clock.now());
+      const decision = decideTrust(
+        { trust: { authors }, filter },
+        item,
+        facts,
+        { hookLabels: hooks, tokenSpans: [] },
+        clock.now(),
+      );
       return decision.trusted || decision.reason;
     };
     const inPoll = await decide((await source.list(OPEN))[0]);

@@ -1,4 +1,3 @@
-
 import { route } from "./route.ts";
 import { findRun } from "./run-routes.ts";
 
