@@ -39,7 +39,8 @@ function loadChanged(changes) {
     views: all("views/"),
     configDir: "/config",
     dataDir: "/data",
-    hash: "",
+    hash: () => "",
+    readPrompt: () => ({ content: "Do it." }),
     fileExists: () => true,
   };
   return resolveConfig(directory, { errors: [], warnings: [] });

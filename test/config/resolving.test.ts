@@ -19,7 +19,20 @@ test("an empty directory gives safe defaults, and says that config.yaml is missi
       maxLogBytes: 100 * 2 ** 20,
       cleanupIntervalMs: DAY,
     },
-    notifications: { on: ["retry_block_created", "lifecycle_action_failed", "recovery_failed"], channels: [] },
+    notifications: {
+      on: [
+        "retry_block_created",
+        "lifecycle_action_failed",
+        "recovery_failed",
+        "question",
+        "budget_exceeded",
+        "usage_limit",
+        "login_failed",
+        "pull_request_opened",
+        "follow_up_limit",
+      ],
+      channels: [],
+    },
   });
   expect(warnings).toEqual(["config.yaml: not found, so the default settings apply."]);
 });

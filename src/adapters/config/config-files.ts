@@ -7,7 +7,7 @@ import { resolveConfig } from "../../domain/config/resolve/config.ts";
 import { maskSecrets } from "../../domain/config/secret-text.ts";
 import type { LoadedConfig } from "../../domain/config/types.ts";
 import type { ConfigFiles } from "../../domain/ports/config.ts";
-import { type ConfigFile, type FileKind, readDirectory } from "./directory.ts";
+import { type ConfigFile, type FileKind, type FileText, readDirectory, readText } from "./directory.ts";
 import { blankDocument, parseYaml } from "./yaml-document.ts";
 
 export function configFiles(configDir: string, dataDir: string): ConfigFiles {
@@ -27,6 +27,12 @@ function load(configDir: string, dataDir: string): LoadedConfig {
   const files = readDirectory(configDir, findings);
   const all = (kind: FileKind) => files.filter((file) => file.kind === kind).map((file) => parseFile(file, findings));
   const one = (kind: FileKind) => all(kind)[0] ?? blankDocument(`${kind}.yaml`, {});
+  const prompts = new Map<string, FileText>();
+  const readPrompt = (file: string) => {
+    const text = prompts.get(file) ?? readText(resolve(configDir, file));
+    prompts.set(file, text);
+    return text;
+  };
 
   return resolveConfig(
     {
@@ -38,8 +44,12 @@ function load(configDir: string, dataDir: string): LoadedConfig {
       views: all("views"),
       configDir,
       dataDir,
-      hash: createHash("sha256").update(JSON.stringify(files)).digest("hex"),
+      hash: () =>
+        createHash("sha256")
+          .update(JSON.stringify([...files, ...prompts]))
+          .digest("hex"),
       fileExists: existsSync,
+      readPrompt,
     },
     findings,
   );

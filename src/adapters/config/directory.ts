@@ -13,7 +13,9 @@ const utf8 = new TextDecoder("utf-8", { fatal: true });
 
 export type FileKind = (typeof TOP_FILES)[number] | (typeof FOLDERS)[number];
 
-export type ConfigFile = { kind: FileKind; file: string } & ({ content: string } | { content: null; error: string });
+export type FileText = { content: string } | { content: null; error: string };
+
+export type ConfigFile = { kind: FileKind; file: string } & FileText;
 
 /** The files that make up a configuration. What is wrong with the directory itself goes to `findings`. */
 export function readDirectory(configDir: string, findings: Findings): ConfigFile[] {
@@ -66,13 +68,16 @@ function spellingsOf(stem: string): string[] {
 }
 
 function readFile(configDir: string, kind: FileKind, file: string): ConfigFile {
-  const refused = (error: string) => ({ kind, file, content: null, error });
-  const path = join(configDir, file);
+  return { kind, file, ...readText(join(configDir, file)) };
+}
+
+export function readText(path: string): FileText {
+  const refused = (error: string) => ({ content: null, error });
   try {
     const stats = statSync(path);
     if (!stats.isFile()) return refused("is not a regular file. Rename it or move it away.");
     if (stats.size > MAX_FILE_BYTES) return refused("is larger than 1 MiB, the limit for a config file.");
-    return { kind, file, content: utf8.decode(readFileSync(path)) };
+    return { content: utf8.decode(readFileSync(path)) };
   } catch (cause) {
     const notUtf8 = (cause as NodeJS.ErrnoException).code === "ERR_ENCODING_INVALID_ENCODED_DATA";
     return refused(

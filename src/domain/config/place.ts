@@ -55,6 +55,11 @@ export class Place {
     return new Place(this.document, this.findings, [...this.path, ...steps], this.damage);
   }
 
+  /** A line of a text file that this value names. */
+  inFile(file: string, line: number): Place {
+    return new Place({ file, data: null, lineOf: () => line, textOf: () => undefined }, this.findings);
+  }
+
   /** The schema has turned down this value or a part of it. Further complaints would only be echoes of that. */
   get damaged(): boolean {
     return this.damage.touches(this.path);

@@ -23,13 +23,15 @@ export interface ParsedDirectory extends Record<"filters" | "workflows" | "views
   sources: ConfigDocument;
   configDir: string;
   dataDir: string;
-  hash: string;
-  fileExists(path: string): boolean;
+  /** Of everything that has been read so far, prompts included. */
+  hash(): string;
+  fileExists: Context["fileExists"];
+  readPrompt: Context["readPrompt"];
 }
 
 /** `findings` holds what reading and parsing have found so far. */
 export function resolveConfig(directory: ParsedDirectory, findings: Findings): LoadedConfig {
-  const { configDir, dataDir, hash, fileExists } = directory;
+  const { configDir, dataDir, fileExists, readPrompt } = directory;
   const rootOf = (document: ConfigDocument) => new Place(document, findings);
 
   const settingsAt = rootOf(directory.config);
@@ -39,7 +41,17 @@ export function resolveConfig(directory: ParsedDirectory, findings: Findings): L
   const sources = resolveSources(rootOf(directory.sources), configDir, identities);
   const filters = defineFilters(directory.filters.map(rootOf));
   const actionRetry = resolveActionRetry(writtenSettings.lifecycle?.action_retry);
-  const context: Context = { configDir, fileExists, actionRetry, identities, sources, filters };
+  const hasDailyBudget = settings.budget.perDayUsd !== null;
+  const context: Context = {
+    configDir,
+    fileExists,
+    readPrompt,
+    hasDailyBudget,
+    actionRetry,
+    identities,
+    sources,
+    filters,
+  };
 
   const workflowIds = new Map<string, string>();
   const workflows = directory.workflows.map(rootOf).map((at) => {
@@ -60,7 +72,7 @@ export function resolveConfig(directory: ParsedDirectory, findings: Findings): L
   if (findings.errors.length > 0) return { ok: false, errors: sortProblems(findings.errors), warnings };
   const config = {
     configDir,
-    hash,
+    hash: directory.hash(),
     ...settings,
     identities: byId(identities.values()),
     sources: byId(sources.values()),

@@ -8,6 +8,9 @@ import type { Filters } from "./filters.ts";
 export interface Context {
   configDir: string;
   fileExists(path: string): boolean;
+  /** `file` is as it was written. */
+  readPrompt(file: string): { content: string } | { content: null; error: string };
+  hasDailyBudget: boolean;
   actionRetry: Action["retry"];
   identities: Catalog<Identity>;
   sources: Catalog<SourceConfig>;
@@ -20,4 +23,6 @@ export type KnownFields = Map<string, FieldInfo> | null;
 export interface WorkflowContext extends Context {
   scope: PlaceholderScope;
   fields: KnownFields;
+  trustsAnyone: boolean;
+  hasCheckout: boolean;
 }

@@ -1,14 +1,19 @@
 import { posix } from "node:path";
 import { parseTemplate } from "../../template.ts";
 import type { Place } from "../place.ts";
-import type { WrittenExecute } from "../schema/workflow.ts";
+import type { WrittenExecute } from "../schema/execute.ts";
 import type { Execute } from "../types.ts";
+import { resolveAgent } from "./agent.ts";
+import { resolveCheckout } from "./checkout.ts";
 import type { WorkflowContext } from "./context.ts";
 import { checkTemplate, resolveProgram } from "./program.ts";
-import { bytes, milliseconds, optionalMilliseconds } from "./values.ts";
+import { resolveSteps } from "./steps.ts";
+import { bytes, milliseconds, optionalMilliseconds, requireExactlyOne } from "./values.ts";
 
 const BASE_DIR = "workspace.base_dir";
 const DEFAULT_DIRECTORY = `{${BASE_DIR}}/{workflow.id}/{run.id}`;
+// An agent finds its earlier conversation by the directory that it runs in.
+const ITEM_DIRECTORY = `{${BASE_DIR}}/{workflow.id}/{source.id}-{item.number}`;
 
 export function resolveExecute(written: WrittenExecute, at: Place, context: WorkflowContext): Execute {
   const maxDurationMs = optionalMilliseconds(written.timeout?.max_duration);
@@ -17,18 +22,22 @@ export function resolveExecute(written: WrittenExecute, at: Place, context: Work
     at.key("timeout", "idle_timeout").warn("is longer than max_duration, so it never applies.");
   }
 
-  const workingDirectory = written.working_directory?.trim() ?? DEFAULT_DIRECTORY;
+  requireExactlyOne(written, ["command", "agent"], at);
+  const agent = resolveAgent(written, at, context);
+  const command = written.command ?? agent?.name ?? "";
+
+  const defaultDirectory = agent && context.scope.hasItems ? ITEM_DIRECTORY : DEFAULT_DIRECTORY;
+  const workingDirectory = written.working_directory?.trim() ?? defaultDirectory;
   checkTemplate(workingDirectory, at.key("working_directory"), "workingDirectory", context);
   const problem = directoryProblem(workingDirectory);
   if (problem) at.key("working_directory").error(problem);
 
   return {
-    type: written.type,
-    ...resolveProgram(written, at, "execute", context),
-    agent: null,
-    checkout: null,
-    setup: null,
-    verify: null,
+    type: written.type ?? "shell",
+    ...resolveProgram({ ...written, command }, at, "execute", context),
+    agent,
+    checkout: resolveCheckout(written, at.key("checkout"), context),
+    ...resolveSteps(written, at, context),
     workingDirectory,
     createDirectory: written.create_directory ?? true,
     maxDurationMs,

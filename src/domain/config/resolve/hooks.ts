@@ -4,11 +4,9 @@ import type { WrittenAction } from "../schema/actions.ts";
 import { ID } from "../schema/values.ts";
 import type { WrittenWorkflow } from "../schema/workflow.ts";
 import type { Action } from "../types.ts";
+import { resolveAction } from "./action.ts";
 import type { WorkflowContext } from "./context.ts";
-import { resolveItemUpdate } from "./item-update.ts";
-import { checkTemplate, resolveProgram } from "./program.ts";
-import { resolveActionRetry } from "./settings.ts";
-import { mapEntries, milliseconds, refuseRepeats } from "./values.ts";
+import { mapEntries, refuseRepeats } from "./values.ts";
 
 const HOOK_SITES = [
   ["on_start", "start"],
@@ -50,23 +48,4 @@ export function resolveHooks(
     root.key("on_error").warn("never runs, as on_crash, on_start_error, on_timeout and on_cancel are all defined.");
   }
   return hooks;
-}
-
-function resolveAction(id: string, written: WrittenAction, at: Place, site: Site, context: WorkflowContext): Action {
-  const common = {
-    id,
-    continueOnError: written.continue_on_error ?? false,
-    retry: resolveActionRetry(written.retry, context.actionRetry),
-  };
-  if (written.type === "shell") {
-    const timeoutMs = milliseconds(written.timeout ?? "5m");
-    return { ...common, type: written.type, ...resolveProgram(written, at, site, context), timeoutMs };
-  }
-  if (!context.scope.sources) at.key("type").error(`${written.type} needs an item, so a trigger of type source.`);
-  if (written.type === "source.update") {
-    return { ...common, type: written.type, ...resolveItemUpdate(written, at, context) };
-  }
-  if (written.identity !== undefined) context.identities.find(written.identity, at.key("identity"));
-  const message = checkTemplate(written.message.trim(), at.key("message"), site, context);
-  return { ...common, type: written.type, message, identity: written.identity ?? null, key: null };
 }

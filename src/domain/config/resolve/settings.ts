@@ -1,7 +1,8 @@
 import { join } from "node:path";
 import type { Place } from "../place.ts";
-import type { WrittenSettings } from "../schema/settings.ts";
-import type { Action, Channel, Config, NotificationEvent } from "../types.ts";
+import { EVENTS, type WrittenSettings } from "../schema/settings.ts";
+import type { Action, Channel, Config } from "../types.ts";
+import { resolveActiveHours } from "./restraints.ts";
 import {
   bytes,
   mapEntries,
@@ -14,10 +15,19 @@ import {
 
 type Settings = Pick<
   Config,
-  "server" | "webhooks" | "scheduler" | "workspace" | "retention" | "notifications" | "budget" | "activeHours"
+  | "server"
+  | "webhooks"
+  | "scheduler"
+  | "budget"
+  | "activeHours"
+  | "workspace"
+  | "retention"
+  | "notifications"
+  | "budget"
+  | "activeHours"
 >;
 
-const DEFAULT_EVENTS: NotificationEvent[] = ["retry_block_created", "lifecycle_action_failed", "recovery_failed"];
+const DEFAULT_EVENTS = EVENTS.filter((event) => event !== "retry_block_cleared");
 const HEADER = { pattern: /^[A-Za-z0-9-]+$/, expected: "the name of an HTTP header" };
 
 export function isLoopbackHost(host: string): boolean {
@@ -43,6 +53,8 @@ export function resolveSettings(written: WrittenSettings, at: Place, configDir: 
       pollingIntervalMs: milliseconds(scheduler?.polling_interval ?? "30s"),
       maxConcurrent: scheduler?.max_concurrent ?? 5,
     },
+    budget: { perDayUsd: written.budget?.per_day_usd ?? null },
+    activeHours: resolveActiveHours(written.active_hours, at.key("active_hours")),
     workspace: {
       baseDir: workspace?.base_dir ? pathFrom(configDir, workspace.base_dir) : join(dataDir, "workspaces"),
       cleanup: workspace?.cleanup ?? "on_success",
@@ -54,8 +66,6 @@ export function resolveSettings(written: WrittenSettings, at: Place, configDir: 
       maxLogBytes: bytes(retention?.max_log_size_per_run ?? "100MB"),
       cleanupIntervalMs: milliseconds(retention?.cleanup_interval ?? "24h"),
     },
-    budget: { perDayUsd: null },
-    activeHours: null,
     notifications: resolveNotifications(written.notifications ?? {}, at.key("notifications")),
   };
 }
@@ -88,7 +98,7 @@ function resolveNotifications(
   written: NonNullable<WrittenSettings["notifications"]>,
   at: Place,
 ): Config["notifications"] {
-  const on = written.on ?? DEFAULT_EVENTS;
+  const on: Channel["on"] = written.on ?? DEFAULT_EVENTS;
   const channels = (written.channels ?? []).map((channel, index): Channel => {
     const here = at.key("channels", index);
     requireExactlyOne(channel, ["url", "url_env"], here);

@@ -10,20 +10,25 @@ import { resolveFilter } from "./filter-use.ts";
 import { resolveHooks } from "./hooks.ts";
 import { resolveParameter } from "./parameters.ts";
 import { resolveProgram } from "./program.ts";
+import { resolveActiveHours, resolveBudget, resolveFollowUp } from "./restraints.ts";
 import { resolveTrigger } from "./trigger.ts";
 import { mapEntries, milliseconds, refuseKeys } from "./values.ts";
 
 /** A file without a usable `id` or `execute` has an error already. Stand-ins let the rest of it be checked. */
 export function resolveWorkflow(written: WrittenWorkflow, at: Place, shared: Context): Workflow {
-  const { id = "", execute = { type: "shell", command: "" }, conditions } = written;
-  const { trigger, sources } = resolveTrigger(written.trigger, at.key("trigger"), shared);
+  const { id = "", conditions } = written;
+  const { trigger, sources, hasItems } = resolveTrigger(written.trigger, at.key("trigger"), shared);
+  const checkout = written.execute?.checkout;
   const context: WorkflowContext = {
     ...shared,
-    scope: { sources, parameters: declaredParameters(written, at) },
-    fields: sources?.length ? fieldsOf(sources) : null,
+    scope: { sources, hasItems, parameters: declaredParameters(written, at) },
+    fields: hasItems && sources?.length ? fieldsOf(sources) : null,
+    trustsAnyone: written.trust === "anyone",
+    hasCheckout: at.key("execute", "checkout").damaged || (checkout !== undefined && checkout !== false),
   };
   if (written.identity) context.identities.find(written.identity, at.key("identity"));
   checkItemKeys(written, at, context);
+  const execute = resolveExecute(written.execute ?? { command: "" }, at.key("execute"), context);
 
   const checks = (key: "workflow" | "item", site: Site) =>
     (conditions?.[key] ?? []).map((check, index) =>
@@ -48,9 +53,9 @@ export function resolveWorkflow(written: WrittenWorkflow, at: Place, shared: Con
       maxTechnicalFailures: written.retry?.max_technical_failures ?? 3,
       maxRunsPerItem: written.retry?.max_runs_per_item ?? 10,
     },
-    budget: { perRunUsd: null, perDayUsd: null },
-    activeHours: null,
-    followUp: null,
+    budget: resolveBudget(written, at, execute.agent, context),
+    activeHours: resolveActiveHours(written.active_hours, at.key("active_hours")),
+    followUp: resolveFollowUp(written, at, execute, context),
     shellFilter: written.shell_filter
       ? resolveCheck(written.shell_filter, at.key("shell_filter"), "itemCheck", context)
       : null,
@@ -58,7 +63,7 @@ export function resolveWorkflow(written: WrittenWorkflow, at: Place, shared: Con
     parameters: mapEntries(written.parameters, at.key("parameters"), NAME, (parameter, here) =>
       resolveParameter(parameter, here, trigger.type !== "manual", context),
     ),
-    execute: resolveExecute(execute, at.key("execute"), context),
+    execute,
     hooks: resolveHooks(written, at, context),
   };
 }
@@ -73,8 +78,8 @@ function declaredParameters({ parameters = {} }: WrittenWorkflow, at: Place): Pl
   );
 }
 
-function checkItemKeys(written: WrittenWorkflow, at: Place, { scope: { sources } }: WorkflowContext): void {
-  if (!sources) {
+function checkItemKeys(written: WrittenWorkflow, at: Place, { scope: { sources, hasItems } }: WorkflowContext): void {
+  if (!hasItems) {
     const message = "is about items, so it needs a trigger of type source.";
     refuseKeys(
       written,

@@ -1,6 +1,7 @@
 import { parseDuration } from "../../duration.ts";
 import {
   Count,
+  Dollars,
   Duration,
   durationThat,
   EnvName,
@@ -24,9 +25,25 @@ const AllowedHost = matching(
   /^(?:[A-Za-z0-9_.-]+|\[[0-9A-Fa-f:.]+\])(?::\d{1,5})?$/,
   "a host with an optional port and no scheme, such as box.example or box.example:8443",
 );
-const Events = type(
-  "('retry_block_created' | 'retry_block_cleared' | 'lifecycle_action_failed' | 'recovery_failed')[]",
+export const EVENTS = [
+  "retry_block_created",
+  "retry_block_cleared",
+  "lifecycle_action_failed",
+  "recovery_failed",
+  "question",
+  "budget_exceeded",
+  "usage_limit",
+  "login_failed",
+  "pull_request_opened",
+  "follow_up_limit",
+] as const;
+const Events = type.enumerated(...EVENTS).array();
+
+const TimeOfDay = matching(
+  /^(?:(?:[01]?\d|2[0-3]):[0-5]\d|24:00)$/,
+  "a time on the 24-hour clock, such as 6:00 or 22:30",
 );
+export const Hours = type({ "+": "reject", from: TimeOfDay, to: TimeOfDay, "timezone?": Text });
 
 export const ActionRetry = type({ "+": "reject", "max_attempts?": Count, "delay?": Duration });
 
@@ -46,6 +63,8 @@ export const SettingsFile = type({
   "auth?": { "+": "reject", "mode?": "'none'" },
   "webhooks?": { "+": "reject", "host?": Text, port: Port, secret_env: EnvName },
   "scheduler?": { "+": "reject", "polling_interval?": Interval, "max_concurrent?": Count },
+  "budget?": { "+": "reject", "per_day_usd?": Dollars },
+  "active_hours?": Hours,
   "workspace?": { "+": "reject", "base_dir?": FilePath, "cleanup?": "'always' | 'on_success' | 'never'" },
   "lifecycle?": { "+": "reject", "action_retry?": ActionRetry },
   "retention?": {
@@ -59,4 +78,5 @@ export const SettingsFile = type({
   "notifications?": { "+": "reject", "on?": Events, "channels?": Channel.array() },
 });
 
+export type WrittenHours = typeof Hours.infer;
 export type WrittenSettings = typeof SettingsFile.infer;

@@ -52,6 +52,9 @@ export const Text = matching(/\S/, "text that is not blank");
 export const Title = matching(/^(?=.*\S).{1,80}$/, "a line of 1 to 80 characters");
 export const Flag = type("boolean").describe("true or false");
 export const Count = type("number.integer >= 1").narrow(Number.isSafeInteger).describe("a whole number from 1 up");
+export const Dollars = type("number > 0")
+  .narrow(Number.isFinite)
+  .describe("a number of dollars above zero, such as 2.50");
 export const Scalar = type("string | number | boolean").describe("text, a number, true or false");
 export const Texts = type("string[]");
 export const ScalarMap = type({ "[string]": Scalar });

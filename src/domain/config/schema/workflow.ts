@@ -1,52 +1,27 @@
 import { Actions } from "./actions.ts";
+import { Execute } from "./execute.ts";
 import { RootFilter } from "./filter.ts";
 import { Parameter } from "./parameters.ts";
-import { programKeys } from "./program.ts";
-import {
-  Command,
-  Count,
-  Duration,
-  Flag,
-  Id,
-  PositiveDuration,
-  Size,
-  Text,
-  Texts,
-  textThat,
-  Title,
-  type,
-} from "./values.ts";
+import { Hours } from "./settings.ts";
+import { Command, Count, Dollars, Duration, Flag, Id, PositiveDuration, Text, Texts, Title, type } from "./values.ts";
+
+const sourceKeys = { "source?": Id, "sources?": Id.array() } as const;
 
 const Trigger = type.or(
-  { "+": "reject", type: "'source'", "source?": Id, "sources?": Id.array() },
-  { "+": "reject", type: "'schedule'", cron: Text, "timezone?": Text, "catch_up?": "'none' | 'latest'" },
-  { "+": "reject", type: "'manual'" },
+  { "+": "reject", type: "'source'", ...sourceKeys },
+  { "+": "reject", type: "'schedule'", cron: Text, "timezone?": Text, "catch_up?": "'none' | 'latest'", ...sourceKeys },
+  { "+": "reject", type: "'manual'", ...sourceKeys },
 );
 
 const checkKeys = { command: Command, "name?": Title, "timeout?": PositiveDuration } as const;
 const conditionKeys = { type: "'shell'", ...checkKeys, "args?": Texts } as const;
 const WorkflowCondition = type({ "+": "reject", ...conditionKeys, "cache?": Duration });
 
-const KeepPattern = textThat(
-  'a pattern inside the workspace, such as out/**/*.log: no leading "/", no "..", and "**" only as a whole folder',
-  (pattern) =>
-    pattern.split("/").every((segment, index, { length }) => {
-      if (segment.includes("**")) return segment === "**" && index < length - 1;
-      return segment !== "" && segment !== "..";
-    }),
-);
-
-const Execute = type({
+const FollowUp = type({
   "+": "reject",
-  type: "'shell'",
-  ...programKeys,
-  "working_directory?": Text,
-  "create_directory?": Flag,
-  "timeout?": { "+": "reject", "max_duration?": PositiveDuration, "idle_timeout?": PositiveDuration },
-  "cancel_grace?": Duration,
-  "keep?": KeepPattern.array(),
-  "keep_max_size?": Size,
-});
+  "on?": "('comment' | 'review' | 'check_failure')[]",
+  "max?": Count,
+}).or("boolean | null");
 
 export const WorkflowFile = type({
   "+": "reject",
@@ -70,6 +45,9 @@ export const WorkflowFile = type({
     "default?": "number",
   },
   "retry?": { "+": "reject", "max_technical_failures?": Count, "max_runs_per_item?": Count },
+  "budget?": { "+": "reject", "per_run_usd?": Dollars, "per_day_usd?": Dollars },
+  "active_hours?": Hours,
+  "follow_up?": FollowUp,
   "shell_filter?": { "+": "reject", ...checkKeys },
   "conditions?": {
     "+": "reject",
@@ -93,5 +71,4 @@ export const WorkflowFile = type({
 
 export type WrittenWorkflow = Partial<typeof WorkflowFile.infer>;
 export type WrittenTrigger = typeof Trigger.infer;
-export type WrittenExecute = typeof Execute.infer;
 export type WrittenCheck = Omit<typeof WorkflowCondition.infer, "type">;
