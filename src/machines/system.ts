@@ -48,6 +48,8 @@ export const systemMachine = setup({
     isRunning: stateIn({ gate: { open: "running" } }),
     storageFails: stateIn({ storage: "failing" }),
     wasCuedMeanwhile: ({ context }) => context.cuedMeanwhile,
+    setsFirstDeadline: ({ context, event }) =>
+      context.deadline === null && event.type === "drain.requested" && event.timeoutMs !== null,
   },
   actions: {
     noteConfig: assign(({ context, event }) => {
@@ -127,13 +129,22 @@ export const systemMachine = setup({
           description: "No starts; the active runs go on.",
           entry: ["directChildren", "reportStatus", "checkForActiveRuns"],
           invoke: { src: "timer", input: untilDeadline },
-          on: { "runs.finished": "stopped", "deadline.passed": "stopping", "cancel_all.requested": "stopping" },
+          on: {
+            "runs.finished": "stopped",
+            "deadline.passed": "stopping",
+            "cancel_all.requested": "stopping",
+            "drain.requested": { guard: "setsFirstDeadline", target: "draining", reenter: true, actions: "noteDrain" },
+          },
         },
         stopping: {
           description: "Cancels every run and waits for its hooks.",
           entry: ["noteCancelAll", "directChildren", "reportStatus", "cancelAllRuns", "checkForActiveRuns"],
           invoke: { src: "timer", input: untilDeadline },
-          on: { "runs.finished": "stopped", "deadline.passed": "stopped" },
+          on: {
+            "runs.finished": "stopped",
+            "deadline.passed": "stopped",
+            "drain.requested": { guard: "setsFirstDeadline", target: "stopping", reenter: true, actions: "noteDrain" },
+          },
         },
         stopped: {
           description: "What is still active is left for the next daemon to adopt.",

@@ -1,3 +1,4 @@
+import { iso } from "../../domain/records.ts";
 import { runAt, SYSTEM } from "../addresses.ts";
 import type { Outbox } from "../books/outbox.ts";
 import type { Core, GateState } from "../core.ts";
@@ -64,6 +65,10 @@ export function bindSystem(core: Core, parts: SystemParts): Binding<"system"> {
         const { gate, storageError } = core.system;
         const announcement = gate !== announced.gate && ANNOUNCEMENTS[gate];
         if (announcement) core.logger.info(announcement, { state: gate });
+        if (gate === "paused" || gate === "draining") {
+          const now = iso(core.clock.now());
+          core.lastPlanningStep = { startedAt: now, finishedAt: now, skipped: gate, startedRunIds: [] };
+        }
         if (storageError && !announced.storageError) {
           core.logger.error(`The database cannot be written, so nothing starts; workers go on: ${storageError}`);
         }
