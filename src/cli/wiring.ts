@@ -37,7 +37,8 @@ export const local: Local = {
 
     try {
       const holder = { pid: process.pid, startedAt: new Date().toISOString(), address: `${hostInUrl(host)}:${port}` };
-      closers.push(lockDataDirectory(options.dataDir, holder).release);
+      const lock = lockDataDirectory(options.dataDir, holder);
+      closers.push(lock.release);
       const { ports, runOutput, github } = openPorts(options, databasePath(options.dataDir), logger);
       closers.push(ports.store.close, ports.history.close);
       const { daemon, lifecycle } = createDaemon(ports, config);
@@ -47,6 +48,7 @@ export const local: Local = {
       const webDir = join(import.meta.dirname, "web");
       const server = await serveApi({ daemon, history: ports.history, runOutput, logger, version, webDir, host, port });
       closers.push(server.close);
+      if (port === 0) lock.setAddress(new URL(server.url).host);
       if (config.webhooks) closers.push((await github.listenForWebhooks(config.webhooks)).close);
       lifecycle.recover();
 

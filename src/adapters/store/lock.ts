@@ -12,6 +12,12 @@ export interface LockHolder {
   address: string;
 }
 
+export interface DataDirectoryLock {
+  /** For a port that is known only once the daemon listens. */
+  setAddress(address: string): void;
+  release(): void;
+}
+
 /** A connection that is garbage-collected silently loses its lock. */
 const held = new Set<Database.Database>();
 
@@ -20,15 +26,12 @@ const held = new Set<Database.Database>();
  * the system frees it however the process ends, and workers do not inherit it. Nothing else in this process may open
  * `daemon.lock`, since closing it again would drop the lock.
  */
-export function lockDataDirectory(dataDir: string, info: LockHolder): { release(): void } {
+export function lockDataDirectory(dataDir: string, info: LockHolder): DataDirectoryLock {
   const lock = takeLock(dataDir);
   held.add(lock);
-  try {
-    writeFileSync(holderPath(dataDir), JSON.stringify(info), { mode: 0o600 });
-  } catch {
-    // The note only improves a rival's message. A full disk must not keep the daemon from its workers.
-  }
+  noteHolder(dataDir, info);
   return {
+    setAddress: (address) => noteHolder(dataDir, { ...info, address }),
     release() {
       if (!held.delete(lock)) return;
       try {
@@ -62,6 +65,14 @@ function takeLock(dataDir: string): Database.Database {
 
 function holderPath(dataDir: string): string {
   return join(dataDir, "daemon.lock.json");
+}
+
+function noteHolder(dataDir: string, holder: LockHolder): void {
+  try {
+    writeFileSync(holderPath(dataDir), JSON.stringify(holder), { mode: 0o600 });
+  } catch {
+    // The note only improves a rival's message. A full disk must not keep the daemon from its workers.
+  }
 }
 
 function readHolder(dataDir: string): LockHolder | null {
