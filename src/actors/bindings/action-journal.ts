@@ -91,7 +91,9 @@ export function actionJournalOrders(core: Core): Binding<"hook-chain">["orders"]
       const facts = { attempt: action.attempts, error };
       if (next === "retry")
         return changeAction(run, action, changes, { ...facts, retryInMs: (wakeAt ?? 0) - event.at });
-      changeAction(run, action, { ...changes, status: "failed", halted: next === "halt" }, facts);
+      // What a cancel cut short is no failure that anyone has to look into.
+      const status = context.aborted ? "skipped" : "failed";
+      changeAction(run, action, { ...changes, status, halted: next === "halt" }, facts);
       // An outage is told of once, not at each resumption that it defeats.
       if (next !== "go_on" && (resumes === 0 || error?.kind !== "outage")) notifyOfFailure(core, run, action);
     },
@@ -110,7 +112,7 @@ export function actionJournalOrders(core: Core): Binding<"hook-chain">["orders"]
     skipTheRest({ context }) {
       const run = core.runs.get(context.runId);
       for (const action of context.steps.map((step) => run.action(step.actionId))) {
-        if (action.status !== "failed") changeAction(run, action, { status: "skipped" });
+        if (["pending", "running"].includes(action.status)) changeAction(run, action, { status: "skipped" });
       }
     },
   };

@@ -58,6 +58,13 @@ export async function resumeChain(core: Core, actionId: number, how: "retry" | "
     );
   }
 
+  const { workflowId, sourceItemKey: key } = run.record;
+  const holder = key === null ? undefined : core.ledger.lockHolder(workflowId, key);
+  if (holder && holder.id !== action.runId) {
+    const message = `Run ${holder.id} of ${workflowId} is working on ${key}. Try again when it has ended.`;
+    throw new Refusal("lifecycle_busy", message, { holderRunId: holder.id });
+  }
+
   if (!core.host.trySend(hookChainAt(action.runId, action.hook), { type: `${how}.requested` })) {
     if (how === "skip") changeAction(run, action, { status: "skipped", halted: false });
     startLateHook(core, run, action.hook);
