@@ -11,7 +11,7 @@ import { NO_SWEEP_YET, type SweepReport } from "./bindings/retention.ts";
 import { bindRetryBlock } from "./bindings/retry-block.ts";
 import { bindRun } from "./bindings/run.ts";
 import { bindSource } from "./bindings/source.ts";
-import { bindSystem } from "./bindings/system.ts";
+import { bindSystem, checkForActiveRuns } from "./bindings/system.ts";
 import { bindWorker } from "./bindings/worker.ts";
 import { bindWorkflow } from "./bindings/workflow.ts";
 import { Feed } from "./books/feed.ts";
@@ -144,15 +144,21 @@ function afterCommit(core: Core, result: Committed): void {
 }
 
 function afterFailedCommit(core: Core, problem: string): void {
-  for (const runId of core.unconfirmedRuns) dropReservation(core, runId, problem);
+  for (const runId of core.unconfirmedRuns) drop(core, runId, problem);
   if (core.system.storageError !== null) return;
   core.host.send(SYSTEM, { type: "storage.failed", problem });
   core.feed.publish({ type: "system.status", payload: liveStatus(core) });
 }
 
+function drop(core: Core, runId: string, problem: string): void {
+  dropReservation(core, runId, problem);
+  // A drain may have been waiting for just this run.
+  checkForActiveRuns(core);
+}
+
 /** A row that can never be written must not hold up the rows of everyone else. */
 function setAside(core: Core, owner: Address, row: Row, problem: string): void {
-  if (owner.runId !== null && core.unconfirmedRuns.has(owner.runId)) return dropReservation(core, owner.runId, problem);
+  if (owner.runId !== null && core.unconfirmedRuns.has(owner.runId)) return drop(core, owner.runId, problem);
   core.logger.error(`A ${row.kind} row of ${owner.id} cannot be stored: ${problem}`, { actorId: owner.id });
   // Without its state on disk it must not act. The other rows only tell of what happened.
   const isState = row.kind === "actor" || row.kind === "run" || row.kind === "action";

@@ -4,7 +4,7 @@ import type { RunRecord } from "../domain/records.ts";
 import { type Address, runAt, SYSTEM, workerAt } from "./addresses.ts";
 import { changeAction, notifyOfFailure } from "./bindings/action-journal.ts";
 import { spawnRetryBlock } from "./bindings/retry-block.ts";
-import { reportUnaccounted, scriptJob } from "./bindings/workers.ts";
+import { reportScriptLost, scriptJob, superviseScript } from "./bindings/workers.ts";
 import type { RunEntry } from "./books/run-book.ts";
 import type { Core } from "./core.ts";
 import type { Supervisor } from "./durable/host.ts";
@@ -14,6 +14,7 @@ const RESTART_DELAY_MS = 5_000;
 
 export function supervisor(core: Core, restart: { system(): void; children(): void }): Supervisor {
   const rebuilding = new Set<string>();
+  const readopted = new Set<string>();
 
   function superviseRunPart(address: Address, run: RunEntry, problem: string): void {
     const runId = run.record.id;
@@ -27,7 +28,12 @@ export function supervisor(core: Core, restart: { system(): void; children(): vo
     const script = run.actions.find(
       (action) => action.type === "shell" && workerAt(scriptJob(action)).id === address.id,
     );
-    if (script) return reportUnaccounted(core, scriptJob(script), script.id, problem);
+    if (script && readopted.has(address.id)) return reportScriptLost(core, script, problem);
+    if (script) {
+      // A new actor only attaches to the job. Without one, the script would have no timeout and keep its tokens.
+      readopted.add(address.id);
+      return superviseScript(core, script);
+    }
     if (address.machine === "hook-chain") releaseChain(core, run, address, problem);
     core.host.send(runAt(runId), { type: "supervision.lost", problem });
   }
@@ -56,7 +62,8 @@ export function rebuildRun(core: Core, run: RunEntry, problem: string): void {
     trigger: record.triggerType,
     hasItem: record.sourceItemKey !== null,
     definedHooks: Object.keys(run.definition.workflow.hooks),
-    began: record.status !== "reserved",
+    // Not by its status, which does not tell where a run in `recovery_pending` came from.
+    began: record.sourceItemKey === null || record.command !== null || run.actions.length > 0,
     cancelReason: record.status === "cancelling" ? "cancelled before its state was lost" : null,
     ending: endingOnRecord(record),
     closingHook: record.completionHook,

@@ -27,6 +27,8 @@ export interface HookChainContext {
   wakeAt: number | null;
   error: ActionError | null;
   aborted: boolean;
+  /** A newer run has taken the item, so only a person may resume the chain. */
+  overtaken: boolean;
 }
 
 export type HookChainEvent =
@@ -66,6 +68,7 @@ export const hookChainMachine = setup({
     mayRetry: ({ context }) => !!context.error?.retryable && context.tries < (context.steps[0]?.retry.maxAttempts ?? 0),
     continuesOnError: ({ context }) => !!context.steps[0]?.continueOnError,
     isStartHook: ({ context }) => context.hook === "on_start",
+    wasOvertaken: ({ context }) => context.overtaken,
     wasOutage: ({ context }) => context.error?.kind === "outage",
     // A source that answers reads but fails writes would otherwise be tried at every poll.
     isNews: ({ context, event }) => event.type === "source.answered" && (event.recovered || context.resumes === 0),
@@ -93,12 +96,13 @@ export const hookChainMachine = setup({
   },
 }).createMachine({
   id: "hook-chain",
-  context: ({ input }) => ({ ...FRESH_STEP, wakeAt: null, aborted: false, ...input }),
+  context: ({ input }) => ({ ...FRESH_STEP, wakeAt: null, aborted: false, overtaken: false, ...input }),
   initial: "working",
   states: {
     working: {
       entry: { type: "reportChain", params: { status: "running" } },
       initial: "next",
+      on: { "item.taken": { actions: assign({ overtaken: true }) } },
       states: {
         next: {
           always: [
@@ -173,7 +177,7 @@ export const hookChainMachine = setup({
               actions: [{ type: "recordFailure", params: { next: "go_on" } }, "nextStep"],
             },
             { guard: "isStartHook", target: "#hook-chain.failed" },
-            { guard: "wasOutage", target: "#hook-chain.halted.byOutage" },
+            { guard: and(["wasOutage", not("wasOvertaken")]), target: "#hook-chain.halted.byOutage" },
             { target: "#hook-chain.halted.needsPerson" },
           ],
         },
@@ -200,6 +204,7 @@ export const hookChainMachine = setup({
         { type: "recordFailure", params: { next: "halt" } },
         { type: "reportChain", params: { status: "failed" } },
       ],
+      exit: assign({ overtaken: false }),
       initial: "needsPerson",
       on: {
         "retry.requested": { target: "working", actions: assign({ tries: 0, resumes: 0 }) },

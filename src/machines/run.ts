@@ -174,6 +174,11 @@ export const runMachine = setup({
       initial: "nothingRuns",
       states: {
         abortingHook: { entry: "abortStartHook", on: { "hook.finished": "nothingRuns" } },
+        recovered: {
+          description: "Its start hook or its worker may be at work.",
+          entry: "abortStartHook",
+          on: { "hook.finished": "stoppingWorker" },
+        },
         stoppingWorker: {
           entry: "stopWorker",
           on: {
@@ -197,10 +202,10 @@ export const runMachine = setup({
           { guard: "hasEnded", target: "finalizing.closingHook", actions: ["noteProblem", "reportRecovery"] },
           {
             guard: "assumesGone",
-            target: "finalizing",
+            target: "finalizing.abortingHook",
             actions: ["noteProblem", "reportRecovery", "writeOffWorker", { type: "end", params: WRITTEN_OFF }],
           },
-          { guard: "wasCancelled", target: "cancelling.stoppingWorker", actions: ["noteProblem", "reportRecovery"] },
+          { guard: "wasCancelled", target: "cancelling.recovered", actions: ["noteProblem", "reportRecovery"] },
           { guard: "hasBegun", target: "starting", actions: ["noteProblem", "reportRecovery"] },
           { target: "reserved", actions: ["noteProblem", "reportRecovery"] },
         ],
@@ -211,6 +216,11 @@ export const runMachine = setup({
       entry: report("finalizing"),
       initial: "counting",
       states: {
+        abortingHook: {
+          description: "Written off. Its start hook must be over before the closing hook begins.",
+          entry: "abortStartHook",
+          on: { "hook.finished": "counting" },
+        },
         counting: {
           entry: "countEnding",
           on: { "ending.counted": { target: "closingHook", actions: "noteBlock" } },

@@ -51,6 +51,7 @@ export const workerMachine = setup({
   },
   guards: {
     wasToldToStop: ({ context }) => context.cause !== null,
+    isScript: ({ context }) => context.actionId !== null,
   },
   actions: {
     noteCause: assign({
@@ -58,6 +59,8 @@ export const workerMachine = setup({
     }),
     grantGrace: assign({ deadline: ({ context, event }) => event.at + context.graceMs }),
     awaitKill: assign({ deadline: ({ event }) => event.at + KILL_PATIENCE_MS }),
+    noteLaunch: assign({ launched: ({ event }) => (event.type === "launch.succeeded" ? event.launched : null) }),
+    giveUp: assign({ ending: ({ context }) => ({ status: "crashed", reason: context.problem ?? "", counted: false }) }),
     reportLaunch: order(),
     reportUnaccounted: order(),
     reportEnding: order(),
@@ -81,10 +84,7 @@ export const workerMachine = setup({
       description: "Claims the job once; a second launch only attaches to it.",
       invoke: { src: "launch", input: ofJob },
       on: {
-        "launch.succeeded": {
-          target: "supervised",
-          actions: [assign({ launched: ({ event }) => event.launched }), "reportLaunch"],
-        },
+        "launch.succeeded": { target: "supervised", actions: ["noteLaunch", "reportLaunch"] },
         "launch.failed": {
           target: "releasing",
           actions: assign({ ending: ({ event }) => notStarted(event.problem, !event.outage) }),
@@ -105,7 +105,10 @@ export const workerMachine = setup({
       on: {
         "output.read": { actions: assign({ cursor: ({ event }) => event.cursor }) },
         "processes.ended": { target: "releasing", actions: assign({ exit: ({ event }) => event.exit }) },
-        "effect.failed": { target: "unaccounted", actions: assign({ problem: ({ event }) => event.problem }) },
+        "effect.failed": {
+          target: "unaccounted",
+          actions: assign({ problem: ({ event }) => `its process cannot be accounted for: ${event.problem}` }),
+        },
       },
       states: {
         alive: {
@@ -163,6 +166,8 @@ export const workerMachine = setup({
     unaccounted: {
       description: "It can neither be verified nor killed.",
       entry: "reportUnaccounted",
+      // Nobody retries a script's recovery. Its action fails for good, since another attempt could run beside it.
+      always: { guard: "isScript", target: "releasing", actions: "giveUp" },
       on: {
         "recovery.retried": [{ guard: "wasToldToStop", target: "supervised.killing" }, { target: "supervised" }],
         "stop.requested": {
@@ -176,6 +181,8 @@ export const workerMachine = setup({
       description: "Reads the result file, revokes the job's tokens and deletes its raw output.",
       invoke: { src: "release", input: ofJob },
       on: {
+        // It was stopped while its launch was under way, and turns out to have run.
+        "launch.succeeded": { actions: ["noteLaunch", "reportLaunch"] },
         released: {
           target: "gone",
           actions: assign({

@@ -70,6 +70,7 @@ export const workflowMachine = setup({
     slotIsLate: ({ context: { slot, owedSlot }, event }) =>
       slot !== owedSlot && event.at - (slot ?? 0) > SLOT_TOLERANCE_MS,
     owesSlot: ({ context }) => context.owedSlot !== null,
+    newerSlotIsDue: ({ context, event }) => context.nextSlot !== null && context.nextSlot <= event.at,
     hasNeverFired: ({ context }) => context.lastDecision === null && context.schedule?.catchUp !== "latest",
     decidedAs: ({ event }, { decisions }: { decisions: FiringDecision[] }) =>
       event.type === "slot.decided" && decisions.includes(event.decision),
@@ -204,7 +205,11 @@ export const workflowMachine = setup({
               invoke: { src: "timer", input: ({ context }) => ({ until: context.nextSlot, send: "slot.due" }) },
               on: {
                 "slot.due": { target: "deciding", actions: "takeDueSlots" },
-                "capacity.freed": { guard: "owesSlot", target: "deciding", actions: "takeOwedSlot" },
+                "capacity.freed": {
+                  guard: and(["owesSlot", not("newerSlotIsDue")]),
+                  target: "deciding",
+                  actions: "takeOwedSlot",
+                },
               },
             },
             deciding: {

@@ -1,6 +1,6 @@
 import { commentMarker } from "../../domain/comment.ts";
 import { messageOf, SourceError } from "../../domain/errors.ts";
-import type { ActionError, ActionRecord } from "../../domain/records.ts";
+import type { ActionError, ActionRecord, RunRecord } from "../../domain/records.ts";
 import { renderTemplate } from "../../domain/template.ts";
 import { hookChainAt, runAt, workerAt } from "../addresses.ts";
 import type { RunEntry } from "../books/run-book.ts";
@@ -10,9 +10,7 @@ import { cuePlanning, observeItem, readItem } from "../planning/proposals.ts";
 import { actionJournalOrders, currentAction } from "./action-journal.ts";
 import { failureOf, stoppedItsChain } from "./hooks.ts";
 import { actionValues, isSourceTrouble, openSubject } from "./subject.ts";
-import { scriptJob, superviseJob } from "./workers.ts";
-
-const SCRIPT_GRACE_MS = 5_000;
+import { scriptJob, superviseScript } from "./workers.ts";
 
 type Attempt = (run: RunEntry, action: ActionRecord, signal: AbortSignal) => Promise<EventOf<"hook-chain">>;
 
@@ -83,12 +81,7 @@ export function bindHookChain(core: Core): Binding<"hook-chain"> {
         if (!run.record.active) cuePlanning(core);
       },
 
-      runScript({ context }) {
-        const { action } = currentAction(core, context);
-        const maxDurationMs = action.config.type === "shell" ? action.config.timeoutMs : null;
-        const limits = { maxDurationMs, idleTimeoutMs: null, graceMs: SCRIPT_GRACE_MS };
-        superviseJob(core, { job: scriptJob(action), actionId: action.id, ...limits });
-      },
+      runScript: ({ context }) => superviseScript(core, currentAction(core, context).action),
 
       stopScript({ context }) {
         const { action } = currentAction(core, context);
@@ -98,8 +91,10 @@ export function bindHookChain(core: Core): Binding<"hook-chain"> {
 
       claimItem({ context: { runId, hook } }) {
         const { workflowId, sourceItemKey: key } = core.runs.get(runId).record;
-        const rivals = key === null ? [] : [core.ledger.lockHolder(workflowId, key), core.ledger.closingRunOn(key)];
-        const isBusy = core.ledger.isRunningHooks(runId) || rivals.some((rival) => rival && rival.id !== runId);
+        // A reserved run is about to take the item, and a closing one may still change it.
+        const isInTheWay = ({ id, status, active, workflowId: theirs }: RunRecord) =>
+          id !== runId && (theirs === workflowId || !active || status === "reserved" || status === "finalizing");
+        const isBusy = core.ledger.isRunningHooks(runId) || (key !== null && core.ledger.runsOn(key).some(isInTheWay));
         core.host.send(hookChainAt(runId, hook), { type: isBusy ? "item.busy" : "item.claimed" });
       },
     },

@@ -13,6 +13,12 @@ export function runHook(core: Core, run: RunEntry, hook: string | null): void {
   core.host.send(runAt(runId), { type: "hook.finished", hook: hook ?? "", failure: failureOf(run, hook) });
 }
 
+/** The run hears when nothing of the chain is in flight any more, also if it never began or its snapshot was lost. */
+export function abortHook(core: Core, run: RunEntry, hook: string): void {
+  runHook(core, run, run.actions.some((action) => action.hook === hook) ? hook : null);
+  core.host.send(hookChainAt(run.record.id, hook), { type: "abort.requested" });
+}
+
 /** For a run that has ended, and so waits for nothing. */
 export function startLateHook(core: Core, run: RunEntry, hook: string): void {
   if (hasActions(run, hook) && !core.host.snapshot(hookChainAt(run.record.id, hook))) spawnChain(core, run, hook);

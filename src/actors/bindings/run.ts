@@ -10,7 +10,7 @@ import type { Core } from "../core.ts";
 import type { Binding } from "../durable/binding.ts";
 import { cuePlanning, rearm } from "../planning/proposals.ts";
 import { offerCatchUp } from "../planning/slots.ts";
-import { runHook } from "./hooks.ts";
+import { abortHook, runHook } from "./hooks.ts";
 import { prepareWorker } from "./launch-plan.ts";
 import { tellRetryBlock } from "./retry-block.ts";
 import { needsOf, rereadItem, watchForWithdrawal } from "./run-item.ts";
@@ -82,7 +82,10 @@ export function bindRun(core: Core): Binding<"run"> {
         const item = run.document("item");
         if (!item) return;
         const stranded = [...core.strandedChains.values()].filter((chain) => chain.itemKey === item.key);
-        for (const { address } of stranded) host.send(address, { type: "item.taken" });
+        const atWork = core.ledger
+          .runsOn(item.key)
+          .flatMap(({ id }) => core.ledger.hooksAtWorkOf(id).map((hook) => ({ address: hookChainAt(id, hook) })));
+        for (const { address } of [...stranded, ...atWork]) host.send(address, { type: "item.taken" });
 
         const repeats = workflow.repeat === "always";
         const headSha = typeof item.fields.head_sha === "string" ? item.fields.head_sha : null;
@@ -116,7 +119,7 @@ export function bindRun(core: Core): Binding<"run"> {
 
       runHook: ({ context }, { hook }) => runHook(core, runs.get(context.runId), hook),
 
-      abortStartHook: ({ context }) => host.send(hookChainAt(context.runId, "on_start"), { type: "abort.requested" }),
+      abortStartHook: ({ context }) => abortHook(core, runs.get(context.runId), "on_start"),
 
       runWorker({ context: { runId } }) {
         const run = runs.get(runId);
@@ -135,7 +138,6 @@ export function bindRun(core: Core): Binding<"run"> {
 
       writeOffWorker({ context: { runId } }) {
         const run = runs.get(runId);
-        host.send(hookChainAt(runId, "on_start"), { type: "abort.requested" });
         if (!run.record.command) return;
         superviseWorker(run);
         host.send(mainWorker(runId), { type: "written_off" });

@@ -11,7 +11,7 @@ import type { Binding, Task } from "../durable/binding.ts";
 import { revokeSecrets, scriptPlan, workerPlan } from "./launch-plan.ts";
 import { isSourceTrouble } from "./subject.ts";
 import { renewTokenFiles } from "./token-files.ts";
-import { reportEnding, reportUnaccounted } from "./workers.ts";
+import { reportEnding } from "./workers.ts";
 
 // A TERM in a job's first milliseconds can be lost. A job that has run for longer gets just one.
 const YOUNG_JOB_MS = 250;
@@ -93,13 +93,17 @@ export function bindWorker(core: Core): Binding<"worker"> {
 
       kill: ({ job }) => executor.stop(job, "SIGKILL"),
 
-      async release({ job }, { context }) {
-        const { exit, actionId } = context();
+      async release({ job }, { context, send, signal }) {
+        const { exit, actionId, launched } = context();
         const warn = (error: unknown) => {
           core.logger.warn(`Could not tidy up after run ${job.runId}: ${messageOf(error)}`, { runId: job.runId });
         };
         // With no exit it was written off, or its launch failed at some unknown point.
         if (!exit) await executor.stop(job, "SIGKILL").catch(warn);
+        else if (!launched && exit.kind !== "not_started") {
+          const attached = await executor.launch(job, noPlan, signal).catch(warn);
+          if (attached) send({ type: "launch.succeeded", launched: attached });
+        }
         const verdict = await verdictOf(context());
         try {
           await revokeSecrets(core, core.runs.get(job.runId), await executor.secrets(job));
@@ -136,12 +140,17 @@ export function bindWorker(core: Core): Binding<"worker"> {
 
       reportUnaccounted({ context: { job, actionId, problem }, event }) {
         if (event.type === "kill.ignored") core.runs.get(job.runId).note("diagnostic.kill_failed", { step: job.step });
-        reportUnaccounted(core, job, actionId, `its process cannot be accounted for: ${problem}`);
+        if (actionId === null) core.host.send(runAt(job.runId), { type: "supervision.lost", problem: problem ?? "" });
       },
 
       reportEnding: ({ context }) => reportEnding(core, context),
     },
   };
+}
+
+/** For a launch that may only attach. */
+function noPlan(): Promise<never> {
+  return Promise.reject(new Error("the record of its start is gone"));
 }
 
 function noteJobEvent(run: RunEntry, { type, payload, origin }: JobEvent): void {

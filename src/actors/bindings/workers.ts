@@ -6,6 +6,8 @@ import type { WorkerContext, WorkerInput } from "../../machines/worker.ts";
 import { hookChainAt, runAt, workerAt } from "../addresses.ts";
 import type { Core } from "../core.ts";
 
+const SCRIPT_GRACE_MS = 5_000;
+
 export function scriptJob({ runId, id, attempts }: ActionRecord): Job {
   return { runId, step: `actions/${id}/attempt-${attempts}` };
 }
@@ -29,11 +31,16 @@ export function reportEnding(core: Core, { job, actionId, ending }: WorkerContex
   tellChain(core, job, actionId, { type: "action.failed", effect, error: scriptErrorOf(ending) });
 }
 
-export function reportUnaccounted(core: Core, job: Job, actionId: number | null, problem: string): void {
-  if (actionId === null) return core.host.send(runAt(job.runId), { type: "supervision.lost", problem });
-  // Another attempt could run beside it.
+export function superviseScript(core: Core, action: ActionRecord): void {
+  const maxDurationMs = action.config.type === "shell" ? action.config.timeoutMs : null;
+  const limits = { maxDurationMs, idleTimeoutMs: null, graceMs: SCRIPT_GRACE_MS };
+  superviseJob(core, { job: scriptJob(action), actionId: action.id, ...limits });
+}
+
+/** Not retryable, since another attempt could run beside it. */
+export function reportScriptLost(core: Core, action: ActionRecord, problem: string): void {
   const error = { code: "script_unaccounted", message: problem, retryable: false };
-  tellChain(core, job, actionId, { type: "action.failed", error });
+  tellChain(core, scriptJob(action), action.id, { type: "action.failed", error });
 }
 
 function tellChain(
@@ -43,7 +50,8 @@ function tellChain(
   event: Parameters<typeof core.host.send<"hook-chain">>[1],
 ): void {
   const action = core.runs.get(job.runId).action(actionId);
-  if (scriptJob(action).step === job.step) core.host.send(hookChainAt(job.runId, action.hook), event);
+  const isAwaited = action.status === "running" && scriptJob(action).step === job.step;
+  if (isAwaited) core.host.send(hookChainAt(job.runId, action.hook), event);
 }
 
 function scriptErrorOf({ status, reason, counted }: Ending): ActionError {

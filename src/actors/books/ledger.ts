@@ -34,6 +34,10 @@ export class Ledger {
     return this.hooksAtWork.has(runId);
   }
 
+  hooksAtWorkOf(runId: string): string[] {
+    return [...(this.hooksAtWork.get(runId) ?? [])];
+  }
+
   /** Of all workflows, of one, or of one on one source. */
   slotsUsed(workflowId = "", sourceId = ""): number {
     return this.slots.get(`${workflowId}:${sourceId}`) ?? 0;
