@@ -1,15 +1,12 @@
 import { execFile } from "node:child_process";
-import { existsSync, writeFileSync } from "node:fs";
-import { mkdtemp, readdir, rm, symlink } from "node:fs/promises";
-import { tmpdir } from "node:os";
+import { readdir } from "node:fs/promises";
 import { join, relative, resolve } from "node:path";
 import { promisify } from "node:util";
 import { messageOf } from "../../domain/errors.ts";
-import { codeOf, namesIn, READ_UNTRUSTED, readAt, statOf, unlessMissing, withFile } from "./local-files.ts";
+import { isolatedGitEnv, readSmall, withStandIn } from "./git-stand-in.ts";
+import { codeOf, statOf } from "./local-files.ts";
 
 const GIT_TIMEOUT_MS = 60_000;
-/** A repository's data. Its config and hooks are what could run a program, and they are not among them. */
-const SHARED_DATA = ["objects", "refs", "packed-refs", "shallow", "info"];
 
 interface Repository {
   dir: string;
@@ -42,33 +39,17 @@ async function* repositoriesIn(dir: string): AsyncGenerator<Repository> {
   }
 }
 
-/** Git is pointed at a stand-in folder that links to the repository's data, so it never reads the worker's config. */
 async function inspect({ dir, bare }: Repository, workspace: string, searchPath: string | undefined) {
   const gitDir = bare ? dir : gitDirOf(dir);
   const commonDir = resolve(gitDir, readSmall(join(gitDir, "commondir")).trim());
-  const standIn = await mkdtemp(join(tmpdir(), "adispatch-git-"));
-  const env = {
-    PATH: searchPath,
-    LC_ALL: "C",
-    GIT_DIR: standIn,
-    GIT_WORK_TREE: dir,
-    GIT_CONFIG_NOSYSTEM: "1",
-    GIT_OPTIONAL_LOCKS: "0",
-  };
-  const printsAnything = (...args: string[]) =>
-    // Started outside the workspace, where a relative entry in PATH finds nothing of the worker's.
-    promisify(execFile)("git", args, { cwd: standIn, env, timeout: GIT_TIMEOUT_MS, killSignal: "SIGKILL" }).then(
-      ({ stdout }) => stdout !== "",
-      (error: unknown) => codeOf(error) === "ERR_CHILD_PROCESS_STDIO_MAXBUFFER" || Promise.reject(error),
-    );
-  try {
-    writeFileSync(join(standIn, "HEAD"), readSmall(join(gitDir, "HEAD")));
-    for (const name of SHARED_DATA) {
-      if (existsSync(join(commonDir, name))) await symlink(join(commonDir, name), join(standIn, name));
-    }
-    for (const name of namesIn(gitDir)) {
-      if (/^(index$|sharedindex\.)/.test(name)) await symlink(join(gitDir, name), join(standIn, name));
-    }
+  return withStandIn({ gitDir, commonDir }, async (standIn) => {
+    const env = { ...isolatedGitEnv(searchPath), GIT_DIR: standIn, GIT_WORK_TREE: dir };
+    const printsAnything = (...args: string[]) =>
+      // Started outside the workspace, where a relative entry in PATH finds nothing of the worker's.
+      promisify(execFile)("git", args, { cwd: standIn, env, timeout: GIT_TIMEOUT_MS, killSignal: "SIGKILL" }).then(
+        ({ stdout }) => stdout !== "",
+        (error: unknown) => codeOf(error) === "ERR_CHILD_PROCESS_STDIO_MAXBUFFER" || Promise.reject(error),
+      );
     // To look inside a submodule git would start itself there, config and all. The walk comes to it anyway.
     if (!bare && (await printsAnything("status", "--porcelain", "--ignore-submodules=dirty"))) {
       return "uncommitted changes";
@@ -79,17 +60,11 @@ async function inspect({ dir, bare }: Repository, workspace: string, searchPath:
     const fetched = readSmall(join(gitDir, "FETCH_HEAD")).match(/^[0-9a-f]{40}(?=\t.* of \S*:)/gm) ?? [];
     const unpushed = ["rev-list", "-n1", "--ignore-missing", "HEAD", ...tips, "--not", "--remotes", ...fetched, "--"];
     return (await printsAnything(...unpushed)) ? "unpushed commits or a stash" : null;
-  } finally {
-    await rm(standIn, { recursive: true, force: true });
-  }
+  });
 }
 
 /** In a submodule or a linked worktree, `.git` is a file that names the real folder. */
 function gitDirOf(dir: string): string {
   const dotGit = join(dir, ".git");
   return statOf(dotGit)?.isFile() ? resolve(dir, readSmall(dotGit).replace("gitdir:", "").trim()) : dotGit;
-}
-
-function readSmall(path: string): string {
-  return unlessMissing(() => withFile(path, READ_UNTRUSTED, (fd) => readAt(fd, 0, 16 * 1024).toString())) ?? "";
 }

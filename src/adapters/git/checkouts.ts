@@ -1,0 +1,45 @@
+import { join, resolve } from "node:path";
+import type { Checkouts, GitRemote } from "../../domain/ports/checkouts.ts";
+import type { Logger } from "../../domain/ports/logger.ts";
+import { checkOut, type GitContext } from "./check-out.ts";
+import { deliver } from "./deliver.ts";
+import { failingAsSource } from "./failures.ts";
+import { Git } from "./git.ts";
+import { checkPlace } from "./names.ts";
+import { createTenancies } from "./tenancies.ts";
+import { tokenHelpers } from "./token-helpers.ts";
+import { createTurns } from "./turns.ts";
+
+export function createCheckouts(deps: { dataDir: string; env: NodeJS.ProcessEnv; logger: Logger }): Checkouts {
+  const dataDir = resolve(deps.dataDir);
+  const tenancies = createTenancies(join(dataDir, "checkouts"));
+  const turns = createTurns();
+
+  function atWorkspace<Request extends { path: string; remote: GitRemote }, Result>(
+    work: (context: GitContext, request: Request) => Promise<Result>,
+    request: Request,
+    signal: AbortSignal,
+  ): Promise<Result> {
+    const path = resolve(request.path);
+    const context: GitContext = {
+      dataDir,
+      tenancies,
+      searchPath: deps.env.PATH,
+      logger: deps.logger,
+      git: Git.create(deps.env, request.remote, signal),
+      inTurn: (key, action) => turns(key, signal, action),
+    };
+    return context.inTurn(path, () => work(context, { ...request, path }));
+  }
+
+  return {
+    tokenHelpers,
+    checkOut: (request, signal) =>
+      failingAsSource(`check out into ${request.path}`, () => {
+        checkPlace(request);
+        return atWorkspace(checkOut, request, signal);
+      }),
+    deliver: (request, signal) =>
+      failingAsSource(`deliver from ${request.path}`, () => atWorkspace(deliver, request, signal)),
+  };
+}
