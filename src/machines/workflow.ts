@@ -87,6 +87,7 @@ export const workflowMachine = setup({
     hasSourcesLeft: ({ context }) => context.leftovers !== null,
     isRestrainedBy: ({ event }, { decision }: Pick<Restraint, "decision">) =>
       event.type === "allowance.judged" && event.allowance.restraint?.decision === decision,
+    newerSlotIsDue: ({ context, event }) => context.nextSlot !== null && context.nextSlot <= event.at,
     hasNeverFired: ({ context }) => context.lastDecision === null && context.schedule?.catchUp !== "latest",
     decidedAs: ({ event }, { decisions }: { decisions: FiringDecision[] }) =>
       event.type === "slot.decided" && decisions.includes(event.decision),
@@ -260,7 +261,7 @@ export const workflowMachine = setup({
                 "slot.due": { target: "deciding", actions: "takeDueSlots" },
                 "capacity.freed": [
                   { guard: "hasSourcesLeft", actions: "startSourcesLeft" },
-                  { guard: "owesSlot", target: "deciding", actions: "takeOwedSlot" },
+                  { guard: and(["owesSlot", not("newerSlotIsDue")]), target: "deciding", actions: "takeOwedSlot" },
                 ],
               },
             },

@@ -11,7 +11,7 @@ import { credentialsFor } from "../planning/allowances.ts";
 import { offerCapacity } from "../planning/capacity.ts";
 import { rearm } from "../planning/proposals.ts";
 import { checkOut } from "./git-work.ts";
-import { runHook } from "./hooks.ts";
+import { abortHook, runHook } from "./hooks.ts";
 import { tellRetryBlock } from "./retry-block.ts";
 import { needsOf, rereadItem, watchForWithdrawal } from "./run-item.ts";
 import { fixWorkspace, jobOf, pauseCredential, superviseStep } from "./run-steps.ts";
@@ -81,7 +81,10 @@ export function bindRun(core: Core): Binding<"run"> {
         const item = run.document("item");
         if (!item) return;
         const stranded = [...core.strandedChains.values()].filter((chain) => chain.itemKey === item.key);
-        for (const { address } of stranded) host.send(address, { type: "item.taken" });
+        const atWork = core.ledger
+          .runsOn(item.key)
+          .flatMap(({ id }) => core.ledger.hooksAtWorkOf(id).map((hook) => ({ address: hookChainAt(id, hook) })));
+        for (const { address } of [...stranded, ...atWork]) host.send(address, { type: "item.taken" });
 
         const repeats = workflow.repeat === "always";
         const headSha = typeof item.fields.head_sha === "string" ? item.fields.head_sha : null;
@@ -121,7 +124,7 @@ export function bindRun(core: Core): Binding<"run"> {
 
       runHook: ({ context }, { hook }) => runHook(core, runs.get(context.runId), hook),
 
-      abortStartHook: ({ context }) => host.send(hookChainAt(context.runId, "on_start"), { type: "abort.requested" }),
+      abortStartHook: ({ context }) => abortHook(core, runs.get(context.runId), "on_start"),
 
       fixWorkspace({ context: { runId } }) {
         try {
@@ -148,7 +151,6 @@ export function bindRun(core: Core): Binding<"run"> {
 
       writeOffWorker({ context }) {
         const run = runs.get(context.runId);
-        host.send(hookChainAt(context.runId, "on_start"), { type: "abort.requested" });
         if (!run.record.step) return;
         superviseStep(core, run, context.step);
         host.send(workerAt(jobOf(context)), { type: "written_off" });

@@ -83,6 +83,10 @@ export function bindSystem(core: Core, parts: SystemParts): Binding<"system"> {
         const { gate, storageError } = core.system;
         const announcement = gate !== announced.gate && ANNOUNCEMENTS[gate];
         if (announcement) core.logger.info(announcement, { state: gate });
+        if (gate === "paused" || gate === "draining") {
+          const now = iso(core.clock.now());
+          core.lastPlanningStep = { startedAt: now, finishedAt: now, skipped: gate, startedRunIds: [] };
+        }
         if (storageError && !announced.storageError) {
           core.logger.error(`The database cannot be written, so nothing starts; workers go on: ${storageError}`);
         }

@@ -11,7 +11,7 @@ import { isSourceTrouble } from "./subject.ts";
 import { renewTokenFiles } from "./token-files.ts";
 import { verdictOf } from "./verdicts.ts";
 import { takeJobEvent, translatorFor } from "./work-reports.ts";
-import { executorOf, reportEnding, reportUnaccounted } from "./workers.ts";
+import { executorOf, reportEnding } from "./workers.ts";
 
 // A TERM in a job's first milliseconds can be lost. A job that has run for longer gets just one.
 const YOUNG_JOB_MS = 250;
@@ -85,17 +85,22 @@ export function bindWorker(core: Core): Binding<"worker"> {
 
       kill: ({ job }, { context }) => executorOf(core, context()).stop(job, "SIGKILL"),
 
-      async release({ job }, { context }) {
-        const { exit, actionId } = context();
+      async release({ job }, { context, send, signal }) {
+        const { exit, actionId, launched } = context();
         const warn = (error: unknown) => {
           core.logger.warn(`Could not tidy up after run ${job.runId}: ${messageOf(error)}`, { runId: job.runId });
         };
         // With no exit it was written off, or its launch failed at some unknown point.
-        if (!exit) await executorOf(core, context()).stop(job, "SIGKILL").catch(warn);
+        const executor = executorOf(core, context());
+        if (!exit) await executor.stop(job, "SIGKILL").catch(warn);
+        else if (!launched && exit.kind !== "not_started") {
+          const attached = await executor.launch(job, noPlan, signal).catch(warn);
+          if (attached) send({ type: "launch.succeeded", launched: attached });
+        }
         const verdict = await verdictOf(core, context());
         try {
-          await revokeSecrets(core, core.runs.get(job.runId), await executorOf(core, context()).secrets(job));
-          await executorOf(core, context()).release(job);
+          await revokeSecrets(core, core.runs.get(job.runId), await executor.secrets(job));
+          await executor.release(job);
           if (actionId !== null && isPastTidying(core, job.runId)) await core.runFiles.scrub(job.runId);
         } catch (error) {
           warn(error);
@@ -129,12 +134,17 @@ export function bindWorker(core: Core): Binding<"worker"> {
 
       reportUnaccounted({ context: { job, actionId, problem }, event }) {
         if (event.type === "kill.ignored") core.runs.get(job.runId).note("diagnostic.kill_failed", { step: job.step });
-        reportUnaccounted(core, job, actionId, `its process cannot be accounted for: ${problem}`);
+        if (actionId === null) core.host.send(runAt(job.runId), { type: "supervision.lost", problem: problem ?? "" });
       },
 
       reportEnding: ({ context }) => reportEnding(core, context),
     },
   };
+}
+
+/** For a launch that may only attach. */
+function noPlan(): Promise<never> {
+  return Promise.reject(new Error("the record of its start is gone"));
 }
 
 /** A script that is retried later leaves secrets behind that the run's own tidying no longer removes. */
