@@ -54,7 +54,11 @@ const decidedAs = (...decisions: FiringDecision[]) => ({ type: "decidedAs", para
 const branch = { entry: "settleSlot", always: "#workflow.trigger.onSchedule.waiting" } as const;
 
 export const workflowMachine = setup({
-  types: {} as { input: { workflowId: string }; context: WorkflowContext; events: Stamped<WorkflowEvent> },
+  types: {} as {
+    input: Pick<WorkflowContext, "workflowId" | "cursor">;
+    context: WorkflowContext;
+    events: Stamped<WorkflowEvent>;
+  },
   actors: { timer, proposeSlot: effect<SlotInput>(), checkConditions: effect<SlotInput>() },
   guards: {
     isEnabled: stateIn({ availability: "enabled" }),
@@ -72,6 +76,7 @@ export const workflowMachine = setup({
     owesSlot: ({ context }) => context.owedSlot !== null,
     newerSlotIsDue: ({ context, event }) => context.nextSlot !== null && context.nextSlot <= event.at,
     hasNeverFired: ({ context }) => context.lastDecision === null && context.schedule?.catchUp !== "latest",
+    nextSlotIsLate: ({ context, event }) => event.at - (context.nextSlot ?? 0) > SLOT_TOLERANCE_MS,
     decidedAs: ({ event }, { decisions }: { decisions: FiringDecision[] }) =>
       event.type === "slot.decided" && decisions.includes(event.decision),
   },
@@ -138,7 +143,6 @@ export const workflowMachine = setup({
   context: ({ input }) => ({
     ...input,
     schedule: null,
-    cursor: 0,
     upSince: 0,
     nextSlot: null,
     slot: null,
@@ -187,7 +191,7 @@ export const workflowMachine = setup({
           on: {
             configured: { guard: "keepsSchedule", actions: "adoptSchedule" },
             restored: [
-              { guard: "hasNeverFired", target: ".waiting", actions: "startFromNow" },
+              { guard: and(["hasNeverFired", "nextSlotIsLate"]), target: ".waiting", actions: "startFromNow" },
               { target: ".waiting", actions: "noteRestart" },
             ],
             "run.dropped": {
@@ -242,10 +246,11 @@ export const workflowMachine = setup({
                   on: { "slot.needs_conditions": "checkingConditions" },
                 },
                 checkingConditions: {
+                  tags: "asking",
                   invoke: { src: "checkConditions", input: ofSlot(false) },
                   on: { "conditions.met": "confirming" },
                 },
-                confirming: { invoke: { src: "proposeSlot", input: ofSlot(true) } },
+                confirming: { tags: "asking", invoke: { src: "proposeSlot", input: ofSlot(true) } },
               },
             },
             started: branch,

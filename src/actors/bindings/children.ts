@@ -22,7 +22,8 @@ export function childDirector(core: Core): () => void {
     else core.lanes.delete(id);
     const event = { type: "configured", enabled, trigger } as const;
     if (host.trySend(address, event)) return;
-    host.spawn(address, { workflowId: id });
+    // It has firings already if its snapshot was lost.
+    host.spawn(address, { workflowId: id, cursor: core.store.lastRecordedSlot(id) });
     host.send(address, event);
   }
 

@@ -7,9 +7,10 @@ import { cuePlanning, proposeChanges, proposeListing } from "../planning/proposa
 import { slotAdmission } from "../planning/slots.ts";
 
 export function bindWorkflow(core: Core): Binding<"workflow"> {
+  const admission = slotAdmission(core);
   return {
     effects: {
-      proposeSlot: slotAdmission(core),
+      proposeSlot: admission.propose,
 
       async checkConditions({ workflowId }, { signal }) {
         const workflow = core.config.workflows[workflowId];
@@ -48,7 +49,9 @@ export function bindWorkflow(core: Core): Binding<"workflow"> {
       },
     },
 
-    onChange({ context: { workflowId, owedSlot } }) {
+    onChange(snapshot) {
+      const { workflowId, owedSlot } = snapshot.context;
+      admission.noteAsking(workflowId, snapshot.hasTag("asking"));
       if (owedSlot !== null) core.owingWorkflows.add(workflowId);
       // A slot that was kept for it may be free for an item now.
       else if (core.owingWorkflows.delete(workflowId)) cuePlanning(core);

@@ -5,7 +5,7 @@ import { messageOf } from "../../domain/errors.ts";
 import type { FiringDecision } from "../../domain/records.ts";
 import type { SlotInput } from "../../machines/workflow.ts";
 import { workflowAt } from "../addresses.ts";
-import { type Core, settingsOf } from "../core.ts";
+import { type Core, globalLimit, settingsOf } from "../core.ts";
 import type { EventOf, Task } from "../durable/binding.ts";
 import { blockObstacle, workflowObstacle } from "./obstacles.ts";
 import { reserve } from "./reserve.ts";
@@ -33,20 +33,57 @@ export function slotObstacle(core: Core, workflow: Workflow): SlotObstacle | nul
   return { decision: decision === "blocked" ? "skipped_blocked" : "skipped_limit", reason };
 }
 
+interface Proposal {
+  slot: SlotInput;
+  task: Task<"workflow">;
+  workflow: Workflow;
+  priority: number;
+}
+
 /** Collects the slots that one commit lets through, and decides them by priority. */
-export function slotAdmission(core: Core): (slot: SlotInput, task: Task<"workflow">) => Promise<void> {
-  const proposals: { slot: SlotInput; task: Task<"workflow">; workflow: Workflow; priority: number }[] = [];
-  return async (slot, task) => {
-    const workflow = core.config.workflows[slot.workflowId];
-    if (!workflow) return;
-    const isFirst = proposals.push({ slot, task, workflow, priority: settingsOf(core, workflow).priority }) === 1;
-    if (!isFirst) return;
+export function slotAdmission(core: Core) {
+  const proposals: Proposal[] = [];
+  /** The priority of each workflow that is asking its conditions about a slot. */
+  const asking = new Map<string, number>();
+
+  /** Otherwise a workflow with conditions would always lose the last free place to one without. */
+  function mustWait({ workflow, priority }: Proposal): boolean {
+    const ahead = [...asking].filter(([id, theirs]) => id !== workflow.id && theirs > priority).length;
+    return ahead > 0 && !slotObstacle(core, workflow) && core.ledger.slotsUsed() + ahead >= globalLimit(core);
+  }
+
+  async function decideAll(): Promise<void> {
     await Promise.resolve();
     const inOrder = proposals
       .splice(0)
       .sort((a, b) => b.priority - a.priority || (a.workflow.id < b.workflow.id ? -1 : 1));
-    // The answer is sent in the same turn, so that the firing and its run are committed together.
-    for (const each of inOrder) if (!each.task.signal.aborted) each.task.send(decide(core, each.workflow, each.slot));
+    for (const each of inOrder) {
+      // A reload may have replaced it while the proposal waited.
+      const workflow = core.config.workflows[each.workflow.id];
+      if (each.task.signal.aborted || !workflow) continue;
+      if (mustWait({ ...each, workflow })) proposals.push(each);
+      // The answer is sent in the same turn, so that the firing and its run are committed together.
+      else each.task.send(decide(core, workflow, each.slot));
+    }
+  }
+
+  return {
+    async propose(slot: SlotInput, task: Task<"workflow">): Promise<EventOf<"workflow"> | void> {
+      const workflow = core.config.workflows[slot.workflowId];
+      if (!workflow) return;
+      // The proposal waited for a commit, which a failing disk can hold up for long.
+      if (!slot.owed && !slot.conditionsMet && core.clock.now() - slot.slot > SLOT_TOLERANCE_MS) {
+        return { type: "slot.decided", decision: "skipped_missed", reason: missedReason(false) };
+      }
+      proposals.push({ slot, task, workflow, priority: settingsOf(core, workflow).priority });
+      return decideAll();
+    },
+
+    noteAsking(workflowId: string, isAsking: boolean): void {
+      const workflow = core.config.workflows[workflowId];
+      if (isAsking && workflow) asking.set(workflowId, settingsOf(core, workflow).priority);
+      else if (asking.delete(workflowId)) void decideAll();
+    },
   };
 }
 
@@ -61,11 +98,7 @@ export function offerCatchUp(core: Core): void {
   }
 }
 
-function decide(core: Core, workflow: Workflow, { slot, owed, conditionsMet }: SlotInput): EventOf<"workflow"> {
-  // The proposal waited for a commit, which a failing disk can hold up for long.
-  if (!owed && !conditionsMet && core.clock.now() - slot > SLOT_TOLERANCE_MS) {
-    return { type: "slot.decided", decision: "skipped_missed", reason: missedReason(false) };
-  }
+function decide(core: Core, workflow: Workflow, { slot, conditionsMet }: SlotInput): EventOf<"workflow"> {
   const obstacle = slotObstacle(core, workflow);
   if (obstacle) return { type: "slot.decided", ...obstacle };
   if (!conditionsMet && workflow.conditions.workflow.length > 0) return { type: "slot.needs_conditions" };

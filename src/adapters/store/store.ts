@@ -44,6 +44,8 @@ export function storeOn(db: Connection): Store {
     activeBlocks: () => db.records(ACTIVE_BLOCKS, null),
     lastBlockGeneration: (workflowId, itemKey) =>
       db.number("select n from block_generations where workflow_id = ? and item_key = ?", workflowId, itemKey ?? ""),
+    lastRecordedSlot: (workflowId) =>
+      db.number("select max(scheduled_for) as n from firings where workflow_id = ?", workflowId),
     standings: () => db.records(`select ${RECORD} from standings`),
     notification: (id) => db.record(`select ${RECORD} from notifications where id = ?`, id),
     pendingNotifications: () => db.records(`select ${RECORD} from notifications where state = 'pending' order by id`),

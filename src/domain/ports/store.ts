@@ -82,6 +82,8 @@ export interface Store {
   activeBlocks(): BlockRecord[];
   /** 0 if the scope never had a block. */
   lastBlockGeneration(workflowId: string, itemKey: string | null): number;
+  /** Epoch ms of the workflow's newest firing; 0 if it has none. */
+  lastRecordedSlot(workflowId: string): number;
   standings(): Standing[];
   notification(id: number): NotificationRecord | null;
   pendingNotifications(): NotificationRecord[];
