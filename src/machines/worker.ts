@@ -50,6 +50,7 @@ export const workerMachine = setup({
     release: effect<{ job: Job }>(),
   },
   guards: {
+    wasRefused: ({ event }) => event.type === "launch.succeeded" && !!event.launched.refused,
     wasToldToStop: ({ context }) => context.cause !== null,
     isScript: ({ context }) => context.actionId !== null,
   },
@@ -84,7 +85,10 @@ export const workerMachine = setup({
       description: "Claims the job once; a second launch only attaches to it.",
       invoke: { src: "launch", input: ofJob },
       on: {
-        "launch.succeeded": { target: "supervised", actions: ["noteLaunch", "reportLaunch"] },
+        "launch.succeeded": [
+          { guard: "wasRefused", target: "supervised" },
+          { target: "supervised", actions: ["noteLaunch", "reportLaunch"] },
+        ],
         "launch.failed": {
           target: "releasing",
           actions: assign({ ending: ({ event }) => notStarted(event.problem, !event.outage) }),

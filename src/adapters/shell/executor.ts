@@ -52,6 +52,7 @@ export function createShellExecutor({ layout, secrets, baseEnv, shell, table, lo
   const launched = ({ start, changedAt }: ClaimState): Launched => ({
     pid: start?.pid ?? null,
     startedAt: start?.startedAt ?? changedAt,
+    ...(!start && { refused: true }),
   });
 
   async function spawnWrapper(job: Job, wrapper: WrapperProcess, plan: LaunchPlan, signal: AbortSignal) {

@@ -43,6 +43,8 @@ export interface Launched {
   pid: number | null;
   /** Epoch ms of the first and only launch. */
   startedAt: number;
+  /** Nothing was started, and nothing will be. `follow` gives the reason. */
+  refused?: true;
 }
 
 export type Stream = "stdout" | "stderr";
