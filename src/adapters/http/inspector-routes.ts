@@ -1,4 +1,4 @@
-
+import { masked } from "./masked.ts";
 import { route } from "./route.ts";
 import { findRun } from "./run-routes.ts";
 
@@ -24,7 +24,7 @@ export const inspectorRoutes = [
     path: "/api/v1/actors/:id",
     role: "viewer",
     reply: "ActorDetail",
-    handle: async ({ daemon }, { params }) => maskSecrets(await daemon.actor(params.id)),
+    handle: async ({ daemon }, { params }) => masked(await daemon.actor(params.id)),
   }),
   route({
     method: "GET",
