@@ -68,7 +68,11 @@ const untilJudgedAgain = {
 const branch = { entry: "settleSlot", always: "#workflow.trigger.onSchedule.waiting" } as const;
 
 export const workflowMachine = setup({
-  types: {} as { input: { workflowId: string }; context: WorkflowContext; events: Stamped<WorkflowEvent> },
+  types: {} as {
+    input: Pick<WorkflowContext, "workflowId" | "cursor">;
+    context: WorkflowContext;
+    events: Stamped<WorkflowEvent>;
+  },
   actors: { timer, proposeSlot: effect<SlotInput>(), checkConditions: effect<SlotInput>() },
   guards: {
     isEnabled: stateIn({ availability: "enabled" }),
@@ -89,6 +93,7 @@ export const workflowMachine = setup({
       event.type === "allowance.judged" && event.allowance.restraint?.decision === decision,
     newerSlotIsDue: ({ context, event }) => context.nextSlot !== null && context.nextSlot <= event.at,
     hasNeverFired: ({ context }) => context.lastDecision === null && context.schedule?.catchUp !== "latest",
+    nextSlotIsLate: ({ context, event }) => event.at - (context.nextSlot ?? 0) > SLOT_TOLERANCE_MS,
     decidedAs: ({ event }, { decisions }: { decisions: FiringDecision[] }) =>
       event.type === "slot.decided" && decisions.includes(event.decision),
   },
@@ -169,7 +174,6 @@ export const workflowMachine = setup({
   context: ({ input }) => ({
     ...input,
     schedule: null,
-    cursor: 0,
     upSince: 0,
     nextSlot: null,
     slot: null,
@@ -240,7 +244,7 @@ export const workflowMachine = setup({
           on: {
             configured: { guard: "keepsSchedule", actions: "adoptSchedule" },
             restored: [
-              { guard: "hasNeverFired", target: ".waiting", actions: "startFromNow" },
+              { guard: and(["hasNeverFired", "nextSlotIsLate"]), target: ".waiting", actions: "startFromNow" },
               { target: ".waiting", actions: "noteRestart" },
             ],
             "sources.started": { actions: "noteSourcesLeft" },
@@ -299,10 +303,11 @@ export const workflowMachine = setup({
                   on: { "slot.needs_conditions": "checkingConditions" },
                 },
                 checkingConditions: {
+                  tags: "asking",
                   invoke: { src: "checkConditions", input: ofSlot(false) },
                   on: { "conditions.met": "confirming" },
                 },
-                confirming: { invoke: { src: "proposeSlot", input: ofSlot(true) } },
+                confirming: { tags: "asking", invoke: { src: "proposeSlot", input: ofSlot(true) } },
               },
             },
             started: branch,

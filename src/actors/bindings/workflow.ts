@@ -9,9 +9,10 @@ import { cuePlanning, proposeChanges, proposeListing } from "../planning/proposa
 import { slotAdmission, startSources } from "../planning/slots.ts";
 
 export function bindWorkflow(core: Core): Binding<"workflow"> {
+  const admission = slotAdmission(core);
   return {
     effects: {
-      proposeSlot: slotAdmission(core),
+      proposeSlot: admission.propose,
 
       async checkConditions({ workflowId }, { signal }) {
         const workflow = core.config.workflows[workflowId];
@@ -75,7 +76,9 @@ export function bindWorkflow(core: Core): Binding<"workflow"> {
       },
     },
 
-    onChange({ context: { workflowId, owedSlot, leftovers, allowance } }) {
+    onChange(snapshot) {
+      const { workflowId, owedSlot, leftovers, allowance } = snapshot.context;
+      admission.noteAsking(workflowId, snapshot.hasTag("asking"));
       if (allowance.restraint) core.restraints.set(workflowId, allowance.restraint);
       else core.restraints.delete(workflowId);
       if (owedSlot !== null || leftovers) core.owingWorkflows.add(workflowId);

@@ -84,6 +84,8 @@ export interface Store {
   activeBlocks(): BlockRecord[];
   /** 0 if the scope never had a block. */
   lastBlockGeneration(workflowId: string, itemKey: string | null): number;
+  /** Epoch ms of the workflow's newest firing; 0 if it has none. */
+  lastRecordedSlot(workflowId: string): number;
   standings(): Standing[];
   /** Summed by workflow and quarter of an hour, which `at` is the start of, since every zone's day begins on one. */
   costsSince(since: number): { at: number; workflowId: string; costUsd: number }[];
