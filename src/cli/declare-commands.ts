@@ -1,7 +1,7 @@
 // Every command's name, flags and help. Its code is loaded only when it runs.
 import { Option, type Command } from "commander";
 import type { Exit } from "./context.ts";
-import { daemonUrl, duration, instant, integer, parameter } from "./flag-values.ts";
+import { daemonUrl, duration, githubRepository, instant, integer, parameter } from "./flag-values.ts";
 
 type Handler = (context: never, ...args: never[]) => Exit;
 type Lazy = (load: () => Promise<Handler>) => (this: Command) => Promise<void>;
@@ -41,7 +41,26 @@ export function declareCommands(program: Command, lazy: Lazy): void {
 }
 
 function declareDaemon(program: Command, lazy: Lazy): void {
-  command(program, "init", "write a sample project; nothing is overwritten", "init --port 9000")
+  command(
+    program,
+    "init",
+    "write a sample project, or one for GitHub; nothing is overwritten",
+    "init --github acme/app --agent claude",
+  )
+    .option(
+      "--github <owner/repo>",
+      "write triage, coder, reviewer and nightly workflows for this repository",
+      githubRepository,
+    )
+    .addOption(new Option("--agent <name>", "the coding agent that they run").choices(["claude", "codex"]))
+    .option("--subscription", "the agent logs in with a subscription instead of an API key")
+    .option(
+      "--app-id <id>",
+      "act as this GitHub App instead of with $GITHUB_TOKEN",
+      integer(1, Number.MAX_SAFE_INTEGER),
+    )
+    .option("--installation-id <id>", "the App's installation", integer(1, Number.MAX_SAFE_INTEGER))
+    .option("--private-key-file <path>", "the App's private key")
     .option("--port <port>", "the port to write into config.yaml", integer(1, 65535))
     .action(lazy(async () => (await import("./commands/init.ts")).init));
   command(program, "start", "run the daemon in the foreground", "start --config-dir ./adispatch")

@@ -28,6 +28,12 @@ export function daemonUrl(text: string): string {
   return origin + pathname.replace(/(\/api\/v1)?\/*$/, "");
 }
 
+export function githubRepository(text: string): { owner: string; repository: string } {
+  const path = text.trim().replace(/^(https?:\/\/|git@)?github\.com[/:]|(\.git)?\/?$/gi, "");
+  const [, owner, repository] = /^(\w[\w-]*)\/(?!\.\.?$)([\w.-]+)$/.exec(path) ?? [];
+  return owner && repository ? { owner, repository } : invalid("OWNER/REPO, such as acme/app");
+}
+
 export function parameter(text: string, earlier: [string, string][] = []): [string, string][] {
   const equals = text.indexOf("=");
   if (equals < 1) invalid("name=value");

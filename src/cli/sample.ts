@@ -6,25 +6,31 @@ import { DATA_DIR_NAME } from "./context.ts";
 const MAIN_FILE = "config.yaml";
 
 /** This file is two folders below the package's root in the source, and one in the bundle. */
-function sampleDir(): string {
-  const places = ["../examples/sample/", "../../examples/sample/"].map((it) =>
-    fileURLToPath(new URL(it, import.meta.url)),
-  );
+function exampleDir(name: string): string {
+  const places = ["..", "../.."].map((root) => fileURLToPath(new URL(`${root}/examples/${name}/`, import.meta.url)));
   const found = places.find((dir) => existsSync(join(dir, MAIN_FILE)));
-  if (!found) throw new Error(`The sample project is missing from this installation (${places[0]}).`);
+  if (!found) throw new Error(`The ${name} project is missing from this installation (${places[0]}).`);
   return found;
 }
 
-/** Gives the files that were already there, and so were left as they are. */
+export function exampleFiles(name: "sample" | "github"): Map<string, string> {
+  const from = exampleDir(name);
+  const files = readdirSync(from, { recursive: true, encoding: "utf8" })
+    .filter((file) => file.split(sep)[0] !== DATA_DIR_NAME && statSync(join(from, file)).isFile())
+    .sort();
+  return new Map(files.map((file) => [file, readFileSync(join(from, file), "utf8")]));
+}
+
 export function writeSample(configDir: string, port?: number): { kept: string[] } {
-  const from = sampleDir();
-  const files = new Map<string, string>([[".gitignore", `${DATA_DIR_NAME}/\n`]]);
-  for (const file of readdirSync(from, { recursive: true, encoding: "utf8" }).sort()) {
-    if (file === MAIN_FILE || file.split(sep)[0] === DATA_DIR_NAME || !statSync(join(from, file)).isFile()) continue;
-    files.set(file, readFileSync(join(from, file), "utf8"));
-  }
+  return writeProject(configDir, exampleFiles("sample"), port);
+}
+
+/** Gives the files that were already there, and so were left as they are. */
+export function writeProject(configDir: string, project: Map<string, string>, port?: number): { kept: string[] } {
+  const files = new Map([[".gitignore", `${DATA_DIR_NAME}/\n`], ...project]);
+  const main = files.get(MAIN_FILE) ?? "";
   // Last, because it marks the directory as set up: an interrupted copy can be repeated.
-  const main = readFileSync(join(from, MAIN_FILE), "utf8");
+  files.delete(MAIN_FILE);
   files.set(MAIN_FILE, port === undefined ? main : main.replace(/^ {2}port: 8787\b/m, `  port: ${port}`));
 
   return { kept: [...files].filter(([file, text]) => !writeNew(join(configDir, file), text)).map(([file]) => file) };

@@ -21,7 +21,7 @@ export function useCli() {
   afterAll(() => rmSync(root, { recursive: true, force: true }));
   beforeAll(async () => {
     mkdirSync(join(root, "empty"));
-    cpSync("examples/sample", join(root, "examples/sample"), { recursive: true });
+    cpSync("examples", join(root, "examples"), { recursive: true });
     symlinkSync(resolve("node_modules"), join(root, "node_modules"));
     ({ metafile: cli.metafile } = await build({
       entryPoints: { main: "test/cli/entry.ts" },

@@ -1,0 +1,6 @@
+sources:
+  repo:
+    type: github
+    owner: your-name
+    repository: your-repository
+    identity: bot
