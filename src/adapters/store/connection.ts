@@ -1,4 +1,4 @@
-import { accessSync, constants } from "node:fs";
+import { accessSync, chmodSync, constants } from "node:fs";
 import Database from "libsql";
 import { bindable, explained, recordOf, resultCode, SQLITE, type Value } from "./values.ts";
 
@@ -14,6 +14,7 @@ export class Connection {
   #readOnly = false;
 
   constructor(readonly path: string) {
+    keepIndexWritable(path);
     this.#database = this.#open();
   }
 
@@ -113,5 +114,17 @@ export class Connection {
       this.#statements.delete(sql);
       throw explained(error, this.path);
     }
+  }
+}
+
+/**
+ * All connections of a process share one mapping of the log's index, which holds no data of its own. Once that is
+ * read-only, not even a new connection can write.
+ */
+function keepIndexWritable(path: string): void {
+  try {
+    chmodSync(`${path}-shm`, 0o600);
+  } catch {
+    // There is none yet, or it is someone else's.
   }
 }
