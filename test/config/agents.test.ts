@@ -46,7 +46,7 @@ test("a schedule with sources has a repository and a pull request, but no item",
 test.each([
   ['{"a":{"b":{item.number}}}', '{"a":{"b":7}}'],
   ["{{item.number}} and {{item.name}}", "{item.number} and {item.name}"],
-  ["\uFEFFFix\r\n{ item.number }", "Fix\n7"],
+  ["\uFEFFFix\r\n{ item.number }\r\n \r\n", "Fix\n7"],
   ["const { timestamp } = f({}, `${item.price}`); }", null],
   ["${{ github.sha }} {user.name} {name}", null],
 ])("the prompt %j reaches the agent as it was meant", (text, expected) => {
@@ -112,6 +112,7 @@ test.each([
   [/follow_up: .*github source/, workflow({ ...NOTES, follow_up: true })],
   [/follow_up\.on\[0\]: .*Did you mean "comment"/, workflow({ follow_up: { on: ["comments"] } })],
   [/per_run_usd: must be a number of dollars/, workflow({ budget: { per_run_usd: "$5" } })],
+  [/per_run_usd: .*Remove the quotes/, workflow({ budget: { per_run_usd: "2.5" } })],
   [/to: is the same as `from`/, settings({ active_hours: { from: "6:00", to: "06:00" } })],
   [/from: must be a time on the 24-hour clock/, settings({ active_hours: { from: "10pm", to: "06:00" } })],
 ])("the one error is %s", (message, files) => {

@@ -8,6 +8,7 @@ import { filesOf } from "./pages.ts";
 // Between them, the manual's examples use nearly every key.
 const FILES = Object.fromEntries(
   Object.entries({
+    ...filesOf("docs/overnight.md"),
     ...filesOf("docs/workflows.md"),
     ...filesOf("docs/filters.md"),
     ...filesOf("docs/configuration.md"),

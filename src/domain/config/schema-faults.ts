@@ -88,7 +88,7 @@ function fixFor(value: unknown, expected: string, at: Place): string {
   if (expected === "a list") return " Put it in [ ], or start each entry with a dash.";
   const wantsText = /^(a string|text|an id|a path|one executable|a line|the login|a repository)/.test(expected);
   if (typeof value === "string") {
-    if (/^(a number|a whole number|a port)/.test(expected) && /^\d+$/.test(value)) return " Remove the quotes.";
+    if (/^(a number|a whole number|a port)/.test(expected) && /^\d+(\.\d+)?$/.test(value)) return " Remove the quotes.";
     const choices = expected.startsWith('"') ? [...expected.matchAll(/"([^"]+)"/g)] : [];
     return didYouMean(
       value,

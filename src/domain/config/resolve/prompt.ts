@@ -27,14 +27,16 @@ function templateOf(text: string, placeAt: (offset: number) => Place, { scope }:
   if (text.includes("\0"))
     placeAt(text.indexOf("\0")).error("must not contain a NUL character. Save it as UTF-8 text.");
   let problems = 0;
-  return text.replace(BRACES, (token, escaped: string | undefined, name: string | undefined, offset: number) => {
-    if (escaped && (isPlaceholder(escaped) || resemblesPlaceholder(escaped))) return token;
-    if (!name || !isMeant(name, token, text[offset - 1])) return literal(token);
-    const problem = placeholderProblem(name, "prompt", scope);
-    if (problem && problems++ < MOST_PROBLEMS)
-      placeAt(offset).error(`${problem} To keep it as text, write {{${name}}}.`);
-    return token;
-  });
+  return text
+    .trimEnd()
+    .replace(BRACES, (token, escaped: string | undefined, name: string | undefined, offset: number) => {
+      if (escaped && (isPlaceholder(escaped) || resemblesPlaceholder(escaped))) return token;
+      if (!name || !isMeant(name, token, text[offset - 1])) return literal(token);
+      const problem = placeholderProblem(name, "prompt", scope);
+      if (problem && problems++ < MOST_PROBLEMS)
+        placeAt(offset).error(`${problem} To keep it as text, write {{${name}}}.`);
+      return token;
+    });
 }
 
 /** `{ timestamp }` and `${item.price}` are JavaScript. */
