@@ -23,7 +23,8 @@ export interface HookChainContext {
   /** Times that the current action was resumed after an outage. */
   resumes: number;
   mayHaveCommented: boolean;
-  settledAt: number;
+  /** A comment may still be on its way. It is waited for, not compared by time: the clock may have jumped since. */
+  unsettled: boolean;
   wakeAt: number | null;
   error: ActionError | null;
   aborted: boolean;
@@ -34,13 +35,13 @@ export interface HookChainContext {
 export type HookChainEvent =
   | { type: "action.succeeded"; effect: ActionEffect }
   | { type: "action.failed"; error: ActionError; effect?: ActionEffect }
-  | { type: "comment.absent"; searchedAt: number }
+  | { type: "comment.absent" }
   | { type: "source.answered"; recovered: boolean }
   | { type: "wait.over" | "source.silent" | "item.claimed" | "item.busy" | "item.taken" }
   | { type: "abort.requested" | "retry.requested" | "skip.requested" };
 
 type Args = { context: HookChainContext };
-const FRESH_STEP = { tries: 0, resumes: 0, mayHaveCommented: false, settledAt: 0, error: null };
+const FRESH_STEP = { tries: 0, resumes: 0, mayHaveCommented: false, unsettled: false, error: null };
 const ofStep = ({ context }: Args) => ({ runId: context.runId, actionId: context.steps[0]?.actionId ?? 0 });
 const untilWoken = ({ context }: Args) => ({ until: context.wakeAt, send: "wait.over" });
 
@@ -65,7 +66,7 @@ export const hookChainMachine = setup({
     isPullRequest: ({ context }) => context.steps[0]?.type === "source.pull_request",
     isScript: ({ context }) => context.steps[0]?.type === "shell",
     mayHaveCommented: ({ context }) => context.mayHaveCommented,
-    hasSettled: ({ context, event }) => event.type === "comment.absent" && event.searchedAt >= context.settledAt,
+    hasSettled: ({ context }) => !context.unsettled,
     wasRateLimited: ({ event }) => event.type === "action.failed" && event.error.kind === "rate_limited",
     mayRetry: ({ context }) => !!context.error?.retryable && context.tries < (context.steps[0]?.retry.maxAttempts ?? 0),
     continuesOnError: ({ context }) => !!context.steps[0]?.continueOnError,
@@ -80,10 +81,10 @@ export const hookChainMachine = setup({
     spendTry: assign({ tries: ({ context }) => context.tries + 1 }),
     noteError: assign(({ context, event }) => {
       if (event.type !== "action.failed") return {};
-      return { error: event.error, settledAt: event.error.outcomeUnknown ? event.at + SETTLING_MS : context.settledAt };
+      return { error: event.error, unsettled: context.unsettled || !!event.error.outcomeUnknown };
     }),
     noteAbort: assign({ aborted: true }),
-    startSettling: assign({ settledAt: ({ event }) => event.at + SETTLING_MS }),
+    startSettling: assign({ unsettled: true }),
     waitFor: assign({ wakeAt: ({ event }, { ms }: { ms: number }) => event.at + ms }),
     recordAttempt: order(),
     recordSuccess: order(),
@@ -154,8 +155,12 @@ export const hookChainMachine = setup({
               on: { "comment.absent": [{ guard: "hasSettled", target: "commenting" }, { target: "settling" }] },
             },
             settling: {
-              invoke: { src: "timer", input: ({ context }) => ({ until: context.settledAt, send: "wait.over" }) },
-              on: { "wait.over": "searching" },
+              entry: { type: "waitFor", params: { ms: SETTLING_MS } },
+              invoke: { src: "timer", input: untilWoken },
+              on: {
+                "wait.over": { target: "searching", actions: assign({ unsettled: false }) },
+                restored: { target: "settling", reenter: true },
+              },
             },
             rateLimited: {
               description: "Waiting here uses no attempt.",

@@ -58,7 +58,9 @@ export function actionJournalOrders(core: Core): Binding<"hook-chain">["orders"]
     recordAttempt({ context }) {
       const { run, action } = currentAction(core, context);
       // A chain that was rebuilt from the journal takes over the attempt that is under way.
-      if (action.attemptsDetail.at(-1)?.finishedAt === null) return;
+      if (action.attemptsDetail.at(-1)?.finishedAt === null) {
+        return run.patchAction(action, { status: "running", halted: false });
+      }
       const attempt = action.attempts + 1;
       const detail: ActionAttempt = {
         id: core.store.nextId("attempt"),

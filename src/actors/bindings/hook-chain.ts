@@ -43,9 +43,8 @@ export function bindHookChain(core: Core): Binding<"hook-chain"> {
       }),
 
       findComment: attempt(async (run, action, signal) => {
-        const searchedAt = core.clock.now();
         const found = await findRemark(core, run, action, signal);
-        if (!found) return { type: "comment.absent", searchedAt };
+        if (!found) return { type: "comment.absent" };
         return { type: "action.succeeded", effect: { comment: { ...found, reconciled: true } } };
       }),
 

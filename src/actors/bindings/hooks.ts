@@ -55,6 +55,7 @@ function spawnChain(core: Core, run: RunEntry, hook: string): void {
       retry,
     })),
     mayHaveCommented: !!left[0]?.attempts,
+    unsettled: !!left[0]?.attempts,
   });
 }
 
