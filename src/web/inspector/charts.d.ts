@@ -1,0 +1,4 @@
+declare module "virtual:charts" {
+  const charts: import("./drawing.ts").DrawnChart[];
+  export default charts;
+}

@@ -1,0 +1,35 @@
+import type { Api } from "../data/api.ts";
+import { words } from "../ui/format.ts";
+import { RunPill } from "../ui/pill.tsx";
+import { type Column, Table } from "../ui/table.tsx";
+import { When } from "../ui/time.tsx";
+import { RunButton, RunDuration, RunTitle, summaryOf } from "./run-parts.tsx";
+
+const COLUMNS: Column<Api.Run>[] = [
+  { label: "Status", class: "tight", cell: (run) => <RunPill run={run} /> },
+  {
+    label: "Run",
+    class: "wide",
+    cell: (run) => (
+      <>
+        <div class="clamp">
+          <RunTitle run={run} /> {run.lifecycleFailed && <span class="small toned bad">hook failed</span>}
+        </div>
+        <div class="small muted clamp">{summaryOf(run)}</div>
+      </>
+    ),
+  },
+  { label: "Trigger", class: "tight minor muted", cell: (run) => words(run.triggerType) },
+  { label: "Created", class: "tight number muted", cell: (run) => <When at={run.createdAt} /> },
+  { label: "Duration", class: "tight minor number muted", cell: (run) => <RunDuration run={run} /> },
+  {
+    label: "Actions",
+    head: <span class="unseen">Actions</span>,
+    class: "tight minor",
+    cell: (run) => <RunButton run={run} compact />,
+  },
+];
+
+export function RunTable({ runs }: { runs: Api.Run[] }) {
+  return <Table label="Runs" columns={COLUMNS} rows={runs} keyOf={(run) => run.id} />;
+}
