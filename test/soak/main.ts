@@ -18,7 +18,7 @@ if (![runs, kills, seed].every(Number.isSafeInteger) || kills < 1 || runs < kill
   process.exit(2);
 }
 
-const removeBuild = buildOnce();
+const removeBuild = buildOnce({ config: {} });
 try {
   const faults = flags.flood ? await flood() : await killAndRestart({ runs, kills, seed });
   for (const fault of faults.slice(0, 50)) console.error(`FAULT ${fault}`);

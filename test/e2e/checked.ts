@@ -1,0 +1,73 @@
+// Daemons whose every reply is held to the schema that its route declares, with no key more or less.
+import { afterAll, beforeAll, expect } from "vitest";
+import { ROUTES } from "../../src/adapters/http/routes.ts";
+import * as Replies from "../../src/domain/api/replies.ts";
+import { Project, type RunningDaemon } from "../support/project.ts";
+
+const SCHEMAS = { ...Replies };
+const strictSchemas = new Map();
+
+function schemaOf(method: string, path: string, status: number) {
+  const fits = (route) => new RegExp(`^${route.path.replace(/\**:\w+/g, "[^/]+")}(\\?|$)`).test(`/api/v1${path}`);
+  const name = status >= 400 ? "ErrorReply" : ROUTES.find((route) => route.method === method && fits(route)).reply;
+  if (!strictSchemas.has(name)) strictSchemas.set(name, SCHEMAS[name].onDeepUndeclaredKey("reject"));
+  return strictSchemas.get(name);
+}
+
+export async function start(project: Project, ...flags: string[]): Promise<RunningDaemon> {
+  const daemon = await project.start(...flags);
+  const request = daemon.request.bind(daemon);
+  daemon.request = async (method, path, body) => {
+    const reply = await request(method, path, body);
+    schemaOf(method, path, reply.status).assert(reply.body);
+    return reply;
+  };
+  return daemon;
+}
+
+/** One daemon for all tests of a file, which therefore each use workflows and items of their own. */
+export function sharedDaemon(prepare: (project: Project) => unknown) {
+  const shared = {} as { project: Project; daemon: RunningDaemon };
+  beforeAll(async () => {
+    shared.project = new Project();
+    await prepare(shared.project);
+    shared.daemon = await start(shared.project);
+  });
+  afterAll(async () => {
+    await shared.project.remove();
+    expect(shared.daemon.log.filter((line) => line.raw || /actor failed/.test(line.msg))).toEqual([]);
+  });
+  return shared;
+}
+
+/** Starts a run by hand, and gives its detail once it has ended. */
+export async function runToEnd(daemon: RunningDaemon, workflow: string, body: object = {}) {
+  return daemon.waitForRun(await daemon.startRun(workflow, body));
+}
+
+export const isRunning = (run) => run.status === "running";
+
+/** Such as "409 lock_conflict". */
+export async function refusal(daemon: RunningDaemon, method: string, path: string, body: object = {}) {
+  const reply = await daemon.request(method, path, method === "GET" ? undefined : body);
+  return `${reply.status} ${reply.body.error?.code}`;
+}
+
+export const actionsOf = (run) => run.actions.map(({ name, status, attempts }) => `${name} ${status} ${attempts}`);
+export const payloadsOf = (run, type: string) => run.events.filter((it) => it.type === type).map((it) => it.payload);
+
+/** Collects the frames of the event stream until the daemon ends. */
+export async function listen(daemon: RunningDaemon, query = "", headers = {}): Promise<any[]> {
+  const response = await fetch(`${daemon.url}/api/v1/events${query}`, { headers });
+  const frames = [];
+  const collect = async () => {
+    let rest = "";
+    for await (const text of response.body.pipeThrough(new TextDecoderStream())) {
+      const lines = (rest + text).split("\n");
+      rest = lines.pop();
+      for (const line of lines) if (line.startsWith("data: ")) frames.push(JSON.parse(line.slice("data: ".length)));
+    }
+  };
+  collect().catch(() => {});
+  return frames;
+}
