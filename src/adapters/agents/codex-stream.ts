@@ -84,7 +84,9 @@ const readUsage = (usage: Fields) =>
   });
 
 /** The stream has no error codes, only these sentences. */
-function classify(message: string, now: number): AgentTrouble {
+function classify(text: string, now: number): AgentTrouble {
+  // A refused request is given as the server's own JSON.
+  const message = textOf(fieldsOf(parseFields(text)?.error).message) || text;
   if (/status 401|access token could not be refreshed/.test(message)) return { kind: "login", message };
   if (!/usage limit|^Quota exceeded|out of credits|spend cap|status:? 429/.test(message))
     return { kind: "failed", message };

@@ -43,7 +43,7 @@ const READ_ONLY = [
 function editing({ isolated }: AgentRequest): string[] {
   return [
     // Its sandbox needs namespaces, which a container does not get.
-    ...["--sandbox", isolated ? "danger-full-access" : "workspace-write"],
+    `--sandbox=${isolated ? "danger-full-access" : "workspace-write"}`,
     ...settings(
       "sandbox_workspace_write.network_access=true",
       // A login shell resets PATH, and with it the job's own git and gh.
