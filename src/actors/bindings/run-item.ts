@@ -122,17 +122,36 @@ export async function watchForWithdrawal(
   const { source, item: subject, tracker } = openSubject(core, run);
   const { key, id } = subject;
   const groups = needsOf(run).lane.withdrawalGroups;
-  let seen: Item | undefined;
-  const isWorthALook = () => {
+  const asShelved = () => {
     const item = core.shelves.get(source.id)?.items.get(id);
-    return !!item && item.updatedAt !== seen?.updatedAt && evaluateFilter(cancelWhen, item, core.clock.now()) !== false;
+    return !!item && evaluateFilter(cancelWhen, item, core.clock.now());
   };
+  // A change during the start hook, or during a look, is not left for the next interval.
+  let isDue = asShelved() === true;
+  let wake = () => {};
+  const watcher = () => {
+    isDue ||= asShelved() !== false;
+    if (isDue) wake();
+  };
+  const watchers = core.itemWatchers.get(key) ?? new Set();
+  core.itemWatchers.set(key, watchers.add(watcher));
+  signal.addEventListener("abort", () => {
+    watchers.delete(watcher);
+    if (watchers.size === 0) core.itemWatchers.delete(key);
+    wake();
+  });
 
   while (!signal.aborted) {
-    await nextLook(core, key, core.clock.now() + pollingIntervalMs, isWorthALook, signal);
+    if (!isDue) {
+      await new Promise<void>((resolve) => {
+        const cancel = core.clock.at(core.clock.now() + pollingIntervalMs, resolve);
+        wake = () => (cancel(), resolve());
+      });
+    }
+    isDue = false;
+    if (signal.aborted) break;
     try {
       const read = await tracker.get(id, { signal });
-      seen = read ?? undefined;
       const item = read && groups.length > 0 ? await tracker.resolve(read, groups, { signal, fresh: true }) : read;
       const reason = item && withdrawalReason(workflow, item, core.clock.now());
       if (reason) return { type: "cancel.requested", reason };
@@ -141,27 +160,4 @@ export async function watchForWithdrawal(
     }
   }
   return undefined;
-}
-
-function nextLook(
-  core: Core,
-  key: string,
-  until: number,
-  isWorthALook: () => boolean,
-  signal: AbortSignal,
-): Promise<void> {
-  return new Promise((resolve) => {
-    const watchers = core.itemWatchers.get(key) ?? new Set();
-    const watcher = () => isWorthALook() && finish();
-    const cancel = core.clock.at(until, finish);
-    function finish(): void {
-      cancel();
-      signal.removeEventListener("abort", finish);
-      watchers.delete(watcher);
-      if (watchers.size === 0) core.itemWatchers.delete(key);
-      if (!signal.aborted) resolve();
-    }
-    core.itemWatchers.set(key, watchers.add(watcher));
-    signal.addEventListener("abort", finish);
-  });
 }

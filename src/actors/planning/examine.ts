@@ -11,6 +11,9 @@ import { runChecks } from "./checks.ts";
 import type { Candidate, Lane, Verdict } from "./lane.ts";
 import { followUpTrustVerdict, trustVerdict } from "./trust.ts";
 
+/** A source's times may be whole seconds and its events lag, so a past that was read sooner than this is read again. */
+const SETTLING_MS = 5_000;
+
 export interface Examination {
   core: Core;
   lane: Lane;
@@ -47,13 +50,17 @@ export function withdrawalReason({ cancelWhen }: Workflow, item: Item, now: numb
   return `cancel_when matched: ${explainFilter(cancelWhen, item, now)}`;
 }
 
-export async function checkFilter({ core, lane, candidate, signal }: Examination): Promise<Verdict | null> {
+/** With `fresh`, costly fields are read anew and from nothing that lags. */
+export async function checkFilter(
+  { core, lane, candidate, signal }: Examination,
+  fresh = false,
+): Promise<Verdict | null> {
   if (candidate.isFollowUp) return withdrawalVerdict(lane, candidate.item, core.clock.now());
-  const isOpen = lane.matches(candidate.resolved, core.clock.now()) === "unknown";
+  const isOpen = fresh || lane.matches(candidate.resolved, core.clock.now()) === "unknown";
   const groups = [...new Set([...(isOpen ? lane.filterGroups : []), ...lane.withdrawalGroups])];
   if (groups.length > 0) {
     const { source } = sourceFor(core, lane, candidate.item);
-    candidate.resolved = await source.resolve(candidate.resolved, groups, { signal });
+    candidate.resolved = await source.resolve(candidate.resolved, groups, { signal, fresh });
   }
   return filterVerdict(lane, candidate.resolved, core.clock.now());
 }
@@ -96,13 +103,18 @@ export async function hasBeenRearmed({ core, lane, candidate, signal }: Examinat
   const { source } = sourceFor(core, lane, item);
 
   if (workflow.repeat === "on_new_commit" && handled.headSha) {
-    const { head_sha: head } = (await source.resolve(item, ["pull_request"], { signal })).fields;
-    if (head && head !== handled.headSha) return true;
+    const hasMoved = async (fresh: boolean) => {
+      const { head_sha: head } = (await source.resolve(item, ["pull_request"], { signal, fresh })).fields;
+      return !!head && head !== handled.headSha;
+    };
+    // A list that lags shows an older head, which differs too.
+    if ((await hasMoved(false)) && (await hasMoved(true))) return true;
   }
   if (!handled.updatedAt || [handled.updatedAt, lane.reviewed.get(item.key)].includes(item.updatedAt)) return false;
+  const isSettled = core.clock.now() - Date.parse(item.updatedAt ?? "") > SETTLING_MS;
   const changes = await source.changesSince(item.id, handled.updatedAt, { signal });
   if (stoppedMatching(workflow.filter, query, item, changes, core.clock.now())) return true;
-  lane.reviewed.set(item.key, item.updatedAt);
+  if (isSettled) lane.reviewed.set(item.key, item.updatedAt);
   return false;
 }
 

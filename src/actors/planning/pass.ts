@@ -129,8 +129,10 @@ async function reviewRest(examination: Examination, resting: Verdict): Promise<V
     rearmIfUnchanged();
     return null;
   }
+  // Costly fields may come from a list that lags, and a wrong "no" would have the item run twice.
+  const suspected = await checkFilter(examination);
   const rejection =
-    (await checkFilter(examination)) ??
+    (suspected?.decision === "filtered" ? await checkFilter(examination, true) : suspected) ??
     (lane.workflow.shellFilter && ((await checkTrust(examination)) ?? (await checkShellFilter(examination))));
   if (rejection?.decision !== "filtered" && rejection?.decision !== "shell_filter_rejected") return resting;
   rearmIfUnchanged();

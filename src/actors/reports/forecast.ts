@@ -5,7 +5,7 @@ import { itemHold, obstacleTo, type Pretended, restVerdict } from "../planning/o
 
 /**
  * What the planner would decide on the candidate, without running a script or changing anything. Reasons that lie with
- * the item come before those that time will take away, such as a full pool.
+ * the item come before those that time will take away, such as a backoff or a full pool.
  */
 export async function forecast(examination: Examination, pretended: Pretended): Promise<Verdict> {
   const { core, lane, candidate } = examination;
@@ -15,13 +15,14 @@ export async function forecast(examination: Examination, pretended: Pretended): 
     const resting = restVerdict(core, workflow, item.key);
     return resting && !(await hasBeenRearmed(examination)) ? resting : null;
   };
+  const lastingHold = () => {
+    const hold = itemHold(core, workflow, item);
+    return hold?.decision === "backoff" ? null : hold;
+  };
   const objection =
     (await guarded(
       async () =>
-        (await checkFilter(examination)) ??
-        itemHold(core, workflow, item) ??
-        (await stillResting()) ??
-        (await checkTrust(examination)),
+        (await checkFilter(examination)) ?? lastingHold() ?? (await stillResting()) ?? (await checkTrust(examination)),
     )) ?? obstacleTo(core, workflow, item, pretended);
   if (objection) return objection;
 
