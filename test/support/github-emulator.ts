@@ -1,7 +1,6 @@
 // A GitHub emulator by other authors, as a check on what our own double assumes.
-import { once } from "node:events";
-import { type AddressInfo, createServer } from "node:net";
 import { createEmulator } from "emulate";
+import { freePort } from "./free-port.ts";
 
 const TOKEN = "maintainer-token";
 
@@ -47,12 +46,4 @@ export async function startGithubEmulator() {
       (await asMaintainer("GET", `/issues/${number}/comments`)).map(({ body }) => body),
     close: () => emulator.close(),
   };
-}
-
-async function freePort(): Promise<number> {
-  const server = createServer().listen(0, "127.0.0.1");
-  await once(server, "listening");
-  const { port } = server.address() as AddressInfo;
-  await once(server.close(), "close");
-  return port;
 }

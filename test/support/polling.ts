@@ -1,0 +1,16 @@
+import { type RunningDaemon, until } from "./project.ts";
+
+/** Waits until nothing is being listed, read again or planned. */
+export function settled(daemon: RunningDaemon) {
+  return until(async () => {
+    const leaves = (await daemon.get("/actors")).actors.flatMap((actor) => actor.leaves);
+    return !leaves.some((leaf) => /\.(recovering|polling|rereading|gathering|admitting)$/.test(leaf));
+  }, "the daemon to finish polling and planning");
+}
+
+/** Has every source polled and planned now, instead of after the polling interval. */
+export async function pollOnce(daemon: RunningDaemon) {
+  await daemon.post("/scheduler/pause");
+  await daemon.post("/scheduler/resume");
+  await settled(daemon);
+}
