@@ -23,3 +23,16 @@ export function endsWithMarker(body: string, marker: string): boolean {
 export function keyMarker(workflowId: string, key: string): string {
   return `<!-- adispatchd-key:${workflowId}:${key} -->`;
 }
+
+export function hasMarker(body: string, marker: string): boolean {
+  return body.split("\n").some((line) => line.trimEnd() === marker);
+}
+
+/** The run that a `commentMarker` on the last line names. */
+export function runIdOfMarker(body: string): string | undefined {
+  return /(?:^|\n)<!-- adispatchd:([\w.-]+):\d+ -->$/.exec(body.trimEnd())?.[1];
+}
+
+export function withoutMarkers(body: string): string {
+  return body.replaceAll(/^<!-- adispatchd.* -->[ \r]*$/gm, "").trim();
+}

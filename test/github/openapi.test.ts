@@ -84,6 +84,18 @@ test("every request of ours and every reply of the double is as GitHub describes
   await source.postComment("1", "Done", marker, OWN);
   await source.findComment("1", marker, OWN);
 
+  for (const text of ["One", "Two"]) await source.postComment("1", text, marker, { ...OWN, keyMarker: "<!-- k -->" });
+
+  const { forge } = source;
+  repo.branches.push("fix");
+  const draft = { branch: "fix", base: "main", title: "Fix", body: "", closes: "1", draft: true, labels: ["bot"] };
+  for (const title of ["Fix", "Fix it"]) await forge.upsertPullRequest({ ...draft, title }, OWN);
+  await forge.commitAuthor(OWN);
+  await forge.postReview(2, { verdict: "approve", text: "Good", headSha: pull.pull.headSha }, marker, OWN);
+  pull.review("CHANGES_REQUESTED", "No", "bo", [{ path: "a.ts", line: 1, body: "Here" }]);
+  pull.setCheck("build", "failure", "check", "Broken");
+  await forge.activity("1", { pullRequest: 2, kinds: ["comment", "review", "check_failure"] });
+
   const secret = { identity: "coder", delivery: "env", permissions: { issues: "read" }, repositories: ["lib"] };
   const scope = { identities, repositories: ["acme/app", "other/thing"] };
   await github.credentials.revoke(await github.credentials.issue("TOKEN", secret, scope), scope);

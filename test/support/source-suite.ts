@@ -125,6 +125,23 @@ export function sourceSuite(name: string, setUp: () => Promise<Tracker> | Tracke
       expect(await tracker.source.findComment(id, MARKER, OWN)).toBeNull();
     });
 
+    test("a keyed comment is edited in place, and no other is taken for it", async () => {
+      const tracker = await setUp();
+      const id = await tracker.add({});
+      const keyMarker = "<!-- adispatchd-key:status -->";
+      const post = (text, action, key) =>
+        tracker.source.postComment(id, text, commentMarker("run-1", action), { ...OWN, keyMarker: key });
+      await tracker.commentAsPerson(id, `copied\n\n${keyMarker}`);
+      await post(`quoted\n${keyMarker}`, 1, undefined);
+      const first = await post("Working.\n### Step", 2, keyMarker);
+      await post("Other.", 3, "<!-- adispatchd-key:other -->");
+      const before = await tracker.comments(id);
+
+      expect(await post("Done.", 7, keyMarker)).toEqual(first);
+      expect(await tracker.comments(id)).toEqual(before.with(2, `Done.\n\n${keyMarker}\n${MARKER}`));
+      expect(await tracker.source.findComment(id, MARKER, OWN)).toEqual(first);
+    });
+
     test("writing to an item that does not exist fails as not found", async () => {
       const { source } = await setUp();
       for (const write of [

@@ -1,5 +1,5 @@
 // The comments section of an item file: under its heading, entries of `### <ISO time> — <author>` and text.
-import { markedComment } from "../../domain/comment.ts";
+import { markedComment, runIdOfMarker } from "../../domain/comment.ts";
 import type { FrontMatter } from "./front-matter.ts";
 
 export type Comment = { at: string; author: string; text: string };
@@ -34,17 +34,37 @@ export function withComment(matter: FrontMatter, heading: string, comment: Comme
   );
   const after = lines.slice(section?.end ?? lines.length).join("\n");
   const before = matter.text.slice(0, matter.text.length - after.length);
-  const text = markedComment(comment.text, marker, MAX_COMMENT_LENGTH).split(/\r\n|\r|\n/);
   const added = [
     ...(before.endsWith("\n") ? [] : [""]),
     ...(/\n\r?\n$/.test(before.slice(-3)) ? [] : [""]),
     ...(section ? [] : [heading, ""]),
-    `### ${comment.at} — ${comment.author}`,
-    "",
-    ...text.map((line) => (looksLikeStructure(line, heading) ? `\\${line}` : line)),
+    ...entryLines(heading, comment, marker),
     ...(after ? ["", ""] : [""]),
   ];
   return before + added.join(matter.lineEnd) + after;
+}
+
+/** The file's text with a keyed entry rewritten. What a person added below its markers stays. */
+export function withCommentReplaced(
+  matter: FrontMatter,
+  heading: string,
+  position: number,
+  comment: Comment,
+  { keyMarker, marker }: { keyMarker: string; marker: string },
+): string {
+  const lines = matter.text.slice(matter.bodyStart).split(/(?<=\n)/);
+  const bare = lines.map((line) => line.trimEnd());
+  const start = sectionOf(bare, heading)!.entries[position]!;
+  const keyLine = bare.indexOf(keyMarker, start);
+  const end = keyLine + (runIdOfMarker(bare[keyLine + 1] ?? "") ? 2 : 1);
+  const entry = entryLines(heading, comment, `${keyMarker}\n${marker}`).map((line) => line + matter.lineEnd);
+  return matter.text.slice(0, matter.bodyStart) + lines.toSpliced(start, end - start, entry.join("")).join("");
+}
+
+function entryLines(heading: string, comment: Comment, markers: string): string[] {
+  const text = markedComment(comment.text, markers, MAX_COMMENT_LENGTH).split(/\r\n|\r|\n/);
+  const escaped = text.map((line) => (looksLikeStructure(line, heading) ? `\\${line}` : line));
+  return [`### ${comment.at} — ${comment.author}`, "", ...escaped];
 }
 
 /**

@@ -1,12 +1,14 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { hasMarker } from "../../domain/comment.ts";
 import type { FilesSourceConfig } from "../../domain/config/types.ts";
 import { SourceError } from "../../domain/errors.ts";
 import { matchesQuery } from "../../domain/filter/pushdown.ts";
 import type { Item } from "../../domain/item.ts";
 import type { Logger } from "../../domain/ports/logger.ts";
 import type { PostedComment, Source, WriteOptions } from "../../domain/ports/source.ts";
+import { createTurns, type InTurn } from "../shared/turns.ts";
 import { applyUpdate } from "./apply-update.ts";
-import { type Comment, withComment } from "./comments.ts";
+import { type Comment, withComment, withCommentReplaced } from "./comments.ts";
 import { sourceErrorOf } from "./disk.ts";
 import type { Readable } from "./folder.ts";
 import { parseFrontMatter } from "./front-matter.ts";
@@ -17,8 +19,6 @@ import { replaceFile, WRITER_GRACE_MS } from "./rewrite.ts";
 const SETTLE_MS = 1000;
 const MAX_WRITE_ATTEMPTS = 10;
 const OWN_NAME = "adispatchd";
-
-type InTurn = <T>(key: string, work: () => Promise<T>) => Promise<T>;
 
 export function createFilesSources(deps: { logger: Logger; settleMs?: number }): (config: FilesSourceConfig) => Source {
   const sources = new Map<string, Source>();
@@ -98,11 +98,16 @@ function filesSource(config: FilesSourceConfig, index: ItemIndex, inTurn: InTurn
 
     async postComment(itemId, text, marker, options) {
       const comment = { at: new Date().toISOString(), author: options.identity ?? OWN_NAME, text };
-      const item = await rewrite(itemId, options, ({ item: before, file }) =>
-        commentWith(before, marker, options)
-          ? file.text
-          : withComment(parseFrontMatter(file.text), config.commentsHeading, comment, marker),
-      );
+      const item = await rewrite(itemId, options, ({ item: before, file }) => {
+        if (commentWith(before, marker, options)) return file.text;
+        const matter = parseFrontMatter(file.text);
+        const { keyMarker } = options;
+        if (!keyMarker) return withComment(matter, config.commentsHeading, comment, marker);
+        const earlier = commentWith(before, keyMarker, options);
+        return earlier
+          ? withCommentReplaced(matter, config.commentsHeading, Number(earlier.id) - 1, comment, { keyMarker, marker })
+          : withComment(matter, config.commentsHeading, comment, `${keyMarker}\n${marker}`);
+      });
       return commentWith(item, marker, options) as PostedComment;
     },
 
@@ -116,19 +121,7 @@ function filesSource(config: FilesSourceConfig, index: ItemIndex, inTurn: InTurn
 /** The marker may be on any line of its entry, since what a person adds at the end of the file becomes part of it. */
 function commentWith(item: Item, marker: string, { identity }: WriteOptions): PostedComment | null {
   const position = (item.fields.comments as Comment[]).findIndex(
-    ({ author, text }) =>
-      author === (identity ?? OWN_NAME) && text.split("\n").some((line) => line.trimEnd() === marker),
+    ({ author, text }) => author === (identity ?? OWN_NAME) && hasMarker(text, marker),
   );
   return position === -1 ? null : { id: String(position + 1), url: item.url };
-}
-
-/** Runs the work of one key one after another. */
-function createTurns(): InTurn {
-  const last = new Map<string, Promise<unknown>>();
-  return (key, work) => {
-    const result = (last.get(key) ?? Promise.resolve()).then(work);
-    const done: Promise<unknown> = result.catch(() => {}).then(() => last.get(key) === done && last.delete(key));
-    last.set(key, done);
-    return result;
-  };
 }

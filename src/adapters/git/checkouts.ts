@@ -1,6 +1,7 @@
 import { join, resolve } from "node:path";
 import type { Checkouts, GitRemote } from "../../domain/ports/checkouts.ts";
 import type { Logger } from "../../domain/ports/logger.ts";
+import { createTurns } from "../shared/turns.ts";
 import { checkOut, type GitContext } from "./check-out.ts";
 import { deliver } from "./deliver.ts";
 import { failingAsSource } from "./failures.ts";
@@ -8,7 +9,6 @@ import { Git } from "./git.ts";
 import { checkPlace } from "./names.ts";
 import { createTenancies } from "./tenancies.ts";
 import { tokenHelpers } from "./token-helpers.ts";
-import { createTurns } from "./turns.ts";
 
 export function createCheckouts(deps: { dataDir: string; env: NodeJS.ProcessEnv; logger: Logger }): Checkouts {
   const dataDir = resolve(deps.dataDir);
@@ -27,7 +27,7 @@ export function createCheckouts(deps: { dataDir: string; env: NodeJS.ProcessEnv;
       searchPath: deps.env.PATH,
       logger: deps.logger,
       git: Git.create(deps.env, request.remote, signal),
-      inTurn: (key, action) => turns(key, signal, action),
+      inTurn: (key, action) => turns(key, action, signal),
     };
     return context.inTurn(path, () => work(context, { ...request, path }));
   }

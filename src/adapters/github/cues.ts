@@ -3,12 +3,18 @@ import { type RawIssue, repositoryOf } from "./issue.ts";
 /** What a webhook delivery puts in doubt. Its content is never believed: whatever it names is read again. */
 export type Cue =
   | { about: "item"; repository: string; number: number; mattersToDependents: boolean }
-  | { about: "commit"; repository: string; sha: string }
+  | { about: "commit"; repository: string; sha: string; pullRequests: string[] }
   | { about: "repository"; repository: string }
   | { about: "board" }
   | { about: "installation" };
 
 type IssueRef = Pick<RawIssue, "number" | "repository_url">;
+
+interface Check {
+  head_sha: string;
+  /** Empty for a fork's pull request. */
+  pull_requests?: { number: number }[];
+}
 
 export interface Delivery {
   action?: string;
@@ -17,8 +23,8 @@ export interface Delivery {
   pull_request?: { number: number };
   blocked_issue?: IssueRef;
   blocking_issue?: IssueRef;
-  check_suite?: { head_sha: string };
-  check_run?: { head_sha: string };
+  check_suite?: Check;
+  check_run?: Check;
   sha?: string;
 }
 
@@ -40,8 +46,13 @@ export function cuesOf(event: string, delivery: Delivery): Cue[] {
   // A label that is renamed or deleted changes every item that has it, with no event for any of them.
   if (event === "label") return delivery.action === "created" ? [] : [{ about: "repository", repository }];
 
-  const sha = (delivery.check_suite ?? delivery.check_run)?.head_sha ?? (event === "status" ? delivery.sha : undefined);
-  if (sha !== undefined) return [{ about: "commit", repository, sha }];
+  const check = delivery.check_run ?? delivery.check_suite;
+  const pullRequests = (check?.pull_requests ?? [])
+    .map(({ number }) => number)
+    .filter(Number.isSafeInteger)
+    .map(String);
+  const sha = check?.head_sha ?? (event === "status" ? delivery.sha : undefined);
+  if (sha !== undefined) return [{ about: "commit", repository, sha, pullRequests }];
 
   const number = (delivery.issue ?? delivery.pull_request)?.number;
   if (number === undefined || !Number.isSafeInteger(number)) return [];

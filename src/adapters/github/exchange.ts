@@ -11,7 +11,7 @@ export interface Api {
 }
 
 export interface Exchange {
-  method: "GET" | "POST" | "DELETE";
+  method: "GET" | "POST" | "PATCH" | "DELETE";
   /** From the origin's root, with its query. */
   path: string;
   token: string;

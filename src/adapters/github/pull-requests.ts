@@ -72,6 +72,7 @@ export function createPullRequests(repository: Repository) {
 
   return {
     pullOf,
+    readPull,
 
     async headFields(item: Item, options: ReadOptions): Promise<Item["fields"]> {
       const pull = item.type === "pull_request" ? await pullOf(item, options) : null;

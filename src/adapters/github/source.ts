@@ -3,6 +3,7 @@ import { SourceError } from "../../domain/errors.ts";
 import type { Item, ListQuery } from "../../domain/item.ts";
 import type { Clock } from "../../domain/ports/clock.ts";
 import type { Source } from "../../domain/ports/source.ts";
+import { createActivity } from "./activity.ts";
 import { createBlockers } from "./blockers.ts";
 import type { Clients } from "./clients.ts";
 import { createComments } from "./comments.ts";
@@ -10,6 +11,7 @@ import { createCostlyFields } from "./costly-fields.ts";
 import type { Cue } from "./cues.ts";
 import { changesIn, eventReader } from "./events.ts";
 import { orNull } from "./failures.ts";
+import { createForge } from "./forge.ts";
 import { address, labelsOf, nativeOf, type RawIssue, repositoryPath, sameName, toItem } from "./issue.ts";
 import { writeLabels } from "./labels.ts";
 import { linkFields } from "./links.ts";
@@ -54,6 +56,7 @@ export function createSource(
   const pulls = createPullRequests(repository);
   const project = config.project && createProject(repository, config.project);
   const trust = createTrustFacts(repository, { identityIds: Object.keys(identities), readEvents, pulls });
+  const { activity, withHead } = createActivity(repository, Object.keys(identities), pulls.readPull);
   const watchers = new Set<Parameters<Source["watch"]>[0]>();
 
   const costly = createCostlyFields({
@@ -81,7 +84,7 @@ export function createSource(
     if (cue.about === "repository") return isOurs ? "all" : [];
     if (cue.about === "commit") {
       if (isOurs) memory.forget(cue.sha);
-      return isOurs ? pulls.withHead(cue.sha) : [];
+      return isOurs ? [...new Set([...cue.pullRequests, ...pulls.withHead(cue.sha), ...withHead(cue.sha)])] : [];
     }
     const subject = address(cue.repository, cue.number);
     const own = isOurs ? [String(cue.number)] : [];
@@ -94,6 +97,7 @@ export function createSource(
 
   return {
     ...createComments(repository),
+    forge: createForge(repository, pulls, activity),
     resolve: costly.resolve,
     listRefs: refLister(repository),
     trustFacts: trust,

@@ -16,6 +16,7 @@ import type { AddressInfo } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Accounts, App, type Permissions, USUAL_PERMISSIONS } from "./accounts.ts";
 import { Board, type BoardFields } from "./board.ts";
+import { type Files, GitRepo } from "./git.ts";
 import { type Issue, Repo, type World } from "./model.ts";
 import { createPayloads, summaryOf } from "./payloads.ts";
 import { type Fault, handle, type LoggedRequest, type Match, matches } from "./server.ts";
@@ -53,6 +54,8 @@ export class GithubDouble implements World {
   readonly faults: Fault[] = [];
   /** False leaves out `issue_dependencies_summary`, as older Enterprise servers do. */
   hasDependencies = true;
+  /** Comments that their item counts already, but its list does not show yet. */
+  readonly unlistedComments = new Set<number>();
   private readonly clock: { now(): number };
   private lastId = 1000;
   private frozenLists: Map<Repo, Issue[]> | null = null;
@@ -98,6 +101,13 @@ export class GithubDouble implements World {
   addRepo(fullName: string, { isPublic = false } = {}): Repo {
     this.repos.push(new Repo(this, fullName, isPublic));
     return this.repos.at(-1);
+  }
+
+  /** Gives the repository a real one in `dir`, which the test removes, with `files` as its first commit. */
+  addGit(repo: Repo, dir: string, files: Files = { "README.md": "Hello\n" }): GitRepo {
+    repo.git = new GitRepo(repo, dir, `${new URL(this.url).origin}/${repo.fullName}.git`);
+    if (Object.keys(files).length > 0) repo.git.commit(repo.defaultBranch, files, { message: "Start" });
+    return repo.git;
   }
 
   addApp(
@@ -206,6 +216,7 @@ export class GithubDouble implements World {
     const { payloads } = this;
     const subjects = {
       pull_request: () => ({ number: issue.number, pull_request: payloads.pull(issue) }),
+      pull_request_review: () => ({ pull_request: payloads.pull(issue) }),
       check_suite: () => ({ check_suite: { head_sha: issue.pull.headSha } }),
       issue_dependencies: () => ({ blocked_issue: payloads.issue(issue), blocking_issue: payloads.issue(blocker) }),
     };

@@ -1,5 +1,7 @@
 // What the double's GitHub holds. Tests change it through these methods, as people would on the website.
 import { createHash } from "node:crypto";
+import type { GitRepo } from "./git.ts";
+import type { Check, IssueSeed, PullSeed, Review } from "./shapes.ts";
 
 /** Has admin rights everywhere, and is whoever acts when a test names nobody. */
 export const MAINTAINER = "maintainer";
@@ -7,29 +9,10 @@ export const MAINTAINER = "maintainer";
 export type Role = "admin" | "maintain" | "write" | "triage" | "read" | "none";
 
 export interface World {
+  repos: Repo[];
   now(): number;
   nextId(): number;
   changed(event: string, action: string, issue: Issue, blocker?: Issue): void;
-}
-
-export interface IssueSeed {
-  title?: string;
-  body?: string | null;
-  /** Added by the author, as an issue template does. */
-  labels?: string[];
-  author?: string;
-  assignees?: string[];
-  milestone?: string;
-  issueType?: string;
-}
-
-export interface PullSeed extends IssueSeed {
-  draft?: boolean;
-  headRef?: string;
-  baseRef?: string;
-  /** The repository that holds the head branch. */
-  fork?: Repo;
-  closes?: Issue[];
 }
 
 export const same = (a: string, b: string) => a.toLowerCase() === b.toLowerCase();
@@ -43,6 +26,7 @@ export class Repo {
   /** Labels keep the spelling that they were created with. */
   readonly labelNames: string[] = [];
   readonly pushes: { id: number; ref: string; sha: string; by: string; at: string }[] = [];
+  git: GitRepo | null = null;
   defaultBranch = "main";
   branches = ["main"];
   /** Oldest first. */
@@ -107,6 +91,7 @@ export class Issue {
   issueType: string | null;
   comments: { id: number; body: string; author: string; at: string }[] = [];
   events: { id: number; event: string; by: string; at: string; label?: string; rename?: object }[] = [];
+  reviews: Review[] = [];
   bodyEdits: { by: string; at: string }[] = [];
   blockedBy: Issue[] = [];
   blocking: Issue[] = [];
@@ -121,7 +106,7 @@ export class Issue {
     headSha: string;
     merged: boolean;
     closes: Issue[];
-    checks: Map<string, { kind: "check" | "status"; result: string }>;
+    checks: Map<string, Check>;
   } | null = null;
 
   constructor(
@@ -206,6 +191,13 @@ export class Issue {
     return comment;
   }
 
+  review(state: Review["state"], body = "", by = MAINTAINER, onLines: Omit<Review["onLines"][0], "id">[] = []) {
+    const lines = onLines.map((comment) => ({ ...comment, id: this.repo.world.nextId() }));
+    this.reviews.push({ ...this.stamp(by), state, body, sha: this.pull.headSha, onLines: lines });
+    this.touch("submitted", "pull_request_review");
+    return this.reviews.at(-1);
+  }
+
   /** Like `unblock`, it leaves `updated_at` alone. */
   blockBy(blocker: Issue) {
     this.blockedBy.push(blocker);
@@ -242,14 +234,14 @@ export class Issue {
   }
 
   /** `result` is `pending` or a conclusion such as `success` or `failure`. It leaves `updated_at` alone. */
-  setCheck(name: string, result: string, kind: "check" | "status" = "check") {
-    this.pull.checks.set(name, { kind, result });
+  setCheck(name: string, result: string, kind: Check["kind"] = "check", output: string | null = null) {
+    this.pull.checks.set(name, { kind, result, output, at: this.time() });
     this.repo.world.changed("check_suite", "completed", this);
   }
 
   moveHead(by: string) {
     const stamp = this.stamp(by);
-    this.pull.headSha = createHash("sha1").update(String(stamp.id)).digest("hex");
+    this.pull.headSha = this.repo.git?.adoptHead(this) ?? createHash("sha1").update(String(stamp.id)).digest("hex");
     this.pull.checks.clear();
     this.pull.headRepo.pushes.push({ ...stamp, ref: `refs/heads/${this.pull.headRef}`, sha: this.pull.headSha });
   }

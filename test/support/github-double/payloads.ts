@@ -1,6 +1,7 @@
 // The double's objects in GitHub's REST formats, with every property that its OpenAPI description requires.
 import type { App } from "./accounts.ts";
 import type { Issue, Repo } from "./model.ts";
+import type { Check, Review } from "./shapes.ts";
 
 const WEB = "https://github.example";
 const LONG_AGO = "2020-01-01T00:00:00Z";
@@ -201,6 +202,34 @@ export function createPayloads(api: string, apps: App[], summary: (issue: Issue)
       performed_via_github_app: via(author),
     }),
 
+    review: (issue: Issue, { id, by, at, state, body, sha }: Review) => ({
+      ...node(id),
+      _links: each("html pull_request", { href: issue.url }),
+      html_url: `${issue.url}#pullrequestreview-${id}`,
+      pull_request_url: `${repoUrl(issue.repo)}/pulls/${issue.number}`,
+      submitted_at: state === "PENDING" ? undefined : at,
+      author_association: "MEMBER",
+      commit_id: sha,
+      user: user(by),
+      state,
+      body,
+    }),
+
+    lineComment: (issue: Issue, review: Review, { id, path, line, body }: Review["onLines"][number]) => ({
+      ...node(id),
+      ...each("url html_url pull_request_url", `${issue.url}#discussion_r${id}`),
+      ...each("commit_id original_commit_id", review.sha),
+      ...each("created_at updated_at", review.at),
+      _links: each("self html pull_request", { href: issue.url }),
+      pull_request_review_id: review.id,
+      author_association: "MEMBER",
+      diff_hunk: "@@ -1 +1 @@",
+      user: user(review.by),
+      path,
+      line,
+      body,
+    }),
+
     event: (issue: Issue, { id, event, by, at, label: name, rename }: Issue["events"][number]) => ({
       ...node(id),
       ...each("commit_id commit_url", null),
@@ -223,20 +252,22 @@ export function createPayloads(api: string, apps: App[], summary: (issue: Issue)
       actor: user(by),
     }),
 
-    checkRun: (repo: Repo, sha: string, name: string, result: string) => ({
+    checkRun: (repo: Repo, sha: string, name: string, { result, output, at }: Check) => ({
       ...node(idOf(name)),
-      ...each("html_url details_url external_id started_at completed_at check_suite app", null),
+      ...each("details_url external_id started_at check_suite app", null),
+      html_url: `${WEB}/${repo.fullName}/runs/${idOf(name)}`,
+      completed_at: result === "pending" ? null : at,
       url: `${repoUrl(repo)}/check-runs/${idOf(name)}`,
       name,
       head_sha: sha,
       status: result === "pending" ? "in_progress" : "completed",
       conclusion: result === "pending" ? null : result,
-      output: { ...each("title summary text", null), annotations_count: 0, annotations_url: repoUrl(repo) },
+      output: { ...each("title text", null), summary: output, annotations_count: 0, annotations_url: repoUrl(repo) },
       pull_requests: [],
     }),
 
-    combinedStatus(repo: Repo, sha: string, results: [name: string, result: string][]) {
-      const states = results.map(([, result]) => result);
+    combinedStatus(repo: Repo, sha: string, results: [name: string, check: Check][]) {
+      const states = results.map(([, { result }]) => result);
       const settled = states.length > 0 && !states.includes("pending") ? "success" : "pending";
       return {
         ...each("url commit_url", `${repoUrl(repo)}/commits/${sha}`),
@@ -244,10 +275,11 @@ export function createPayloads(api: string, apps: App[], summary: (issue: Issue)
         state: states.includes("failure") || states.includes("error") ? "failure" : settled,
         total_count: results.length,
         repository: { ...repository(repo), license: undefined },
-        statuses: results.map(([context, state]) => ({
+        statuses: results.map(([context, { result: state, output, at }]) => ({
           ...node(idOf(context)),
-          ...each("description target_url avatar_url", null),
-          ...each("created_at updated_at", LONG_AGO),
+          ...each("target_url avatar_url", null),
+          ...each("created_at updated_at", at),
+          description: output,
           url: `${repoUrl(repo)}/statuses/${sha}`,
           context,
           state,

@@ -2,6 +2,7 @@
 import { type App, canSee, demand, Refused, type Token } from "./accounts.ts";
 import type { GithubDouble } from "./index.ts";
 import { type Issue, type Repo, same, timestamp } from "./model.ts";
+import { demandFits, openPull, submitReview } from "./pulls.ts";
 
 export interface Call {
   github: GithubDouble;
@@ -21,6 +22,7 @@ export interface Answer {
 
 const REPO = "/repos/{owner}/{repo}";
 const ISSUE = `${REPO}/issues/{issue_number}`;
+const PULL = `${REPO}/pulls/{pull_number}`;
 const notFound = () => new Refused(404, "Not Found");
 
 function repoOf({ github, params, token }: Call, permission: string, level: "read" | "write" = "read"): Repo {
@@ -40,6 +42,12 @@ function issueOf(call: Call, level: "read" | "write" = "read"): Issue {
   if (!canSee(call.token, issue.movedTo.repo)) throw notFound();
   const location = `${call.github.url}/repos/${issue.movedTo.repo.fullName}/issues/${issue.movedTo.number}`;
   throw new Refused(301, "Moved Permanently", { location });
+}
+
+function pullOf(call: Call, level: "read" | "write" = "read"): Issue {
+  const issue = issueOf(call, level);
+  if (!issue.pull) throw notFound();
+  return issue;
 }
 
 const pageSizeOf = ({ url }: Call) => Math.min(Number(url.searchParams.get("per_page") ?? 30), 100);
@@ -83,9 +91,9 @@ function related(call: Call, issues: Issue[]): Answer {
   return paged(call, visible, call.github.payloads.issue);
 }
 
-function resultsOn(repo: Repo, sha: string, kind: string): [string, string][] {
+function resultsOn(repo: Repo, sha: string, kind: string) {
   const checks = [...repo.issues.values()].find(({ pull }) => pull?.headSha === sha)?.pull.checks ?? [];
-  return [...checks].filter(([, check]) => check.kind === kind).map(([name, check]) => [name, check.result]);
+  return [...checks].filter(([, check]) => check.kind === kind);
 }
 
 function installationOf({ app, params }: Call): App {
@@ -113,6 +121,7 @@ const routes: Record<string, (call: Call) => Answer> = {
     if (token.app) throw new Refused(403, "Resource not accessible by integration");
     return { body: github.payloads.profile(token.login) };
   },
+  "GET /users/{username}": ({ github, params }) => ({ body: github.payloads.profile(params.username) }),
   [`GET ${REPO}/issues`]: listIssues,
   [`GET ${ISSUE}`]: (call) => ({ body: call.github.payloads.issue(issueOf(call)) }),
   [`GET ${ISSUE}/events`]: (call) => {
@@ -134,24 +143,56 @@ const routes: Record<string, (call: Call) => Answer> = {
   },
   [`GET ${ISSUE}/comments`]: (call) => {
     const issue = issueOf(call);
-    return paged(call, issue.comments, (comment) => call.github.payloads.comment(issue, comment));
+    const listed = issue.comments.filter(({ id }) => !call.github.unlistedComments.has(id));
+    return paged(call, listed, (comment) => call.github.payloads.comment(issue, comment));
   },
   [`POST ${ISSUE}/comments`]: (call) => {
     const issue = issueOf(call, "write");
-    if ([...call.body.body].length > 65_536) throw new Refused(422, "Body is too long (maximum is 65536 characters)");
+    demandFits(call.body);
     return { status: 201, body: call.github.payloads.comment(issue, issue.comment(call.body.body, call.token.login)) };
+  },
+  [`PATCH ${REPO}/issues/comments/{comment_id}`]: (call) => {
+    const isWanted = ({ id }) => id === Number(call.params.comment_id);
+    const issue = [...repoOf(call, "metadata").issues.values()].find(({ comments }) => comments.some(isWanted));
+    if (!issue) throw notFound();
+    demand(call.token, issue.repo, issue.pull ? "pull_requests" : "issues", "write");
+    demandFits(call.body);
+    const comment = Object.assign(issue.comments.find(isWanted), { body: call.body.body });
+    issue.touch("edited", "issue_comment");
+    return { body: call.github.payloads.comment(issue, comment) };
+  },
+  [`POST ${REPO}/pulls`]: (call) => ({
+    status: 201,
+    body: call.github.payloads.pull(openPull(repoOf(call, "pull_requests", "write"), call.body, call.token.login)),
+  }),
+  [`PATCH ${PULL}`]: (call) => {
+    const issue = pullOf(call, "write");
+    demandFits(call.body);
+    issue.edit(call.body, call.token.login);
+    return { body: call.github.payloads.pull(issue) };
+  },
+  [`GET ${PULL}/reviews`]: (call) => {
+    const issue = pullOf(call);
+    return paged(call, issue.reviews, (review) => call.github.payloads.review(issue, review));
+  },
+  [`POST ${PULL}/reviews`]: (call) => {
+    const issue = pullOf(call, "write");
+    return { body: call.github.payloads.review(issue, submitReview(issue, call.body, call.token.login)) };
+  },
+  [`GET ${PULL}/comments`]: (call) => {
+    const issue = pullOf(call);
+    const rows = issue.reviews.flatMap((review) => review.onLines.map((comment) => ({ review, comment })));
+    return paged(call, rows, ({ review, comment }) => call.github.payloads.lineComment(issue, review, comment));
   },
   [`GET ${REPO}/pulls`]: (call) => {
     const state = call.url.searchParams.get("state") ?? "open";
     const all = call.github.listed(repoOf(call, "pull_requests"));
-    const rows = all.filter((issue) => issue.pull && (state === "all" || issue.state === state));
+    const head = call.url.searchParams.get("head");
+    const hasHead = ({ pull }: Issue) => head === null || same(head, `${pull.headRepo.owner}:${pull.headRef}`);
+    const rows = all.filter((issue) => issue.pull && (state === "all" || issue.state === state) && hasHead(issue));
     return paged(call, inOrder(call, rows), call.github.payloads.pull);
   },
-  [`GET ${REPO}/pulls/{pull_number}`]: (call) => {
-    const issue = issueOf(call);
-    if (!issue.pull) throw notFound();
-    return { body: call.github.payloads.pull(issue) };
-  },
+  [`GET ${PULL}`]: (call) => ({ body: call.github.payloads.pull(pullOf(call)) }),
   [`GET ${REPO}/commits/{ref}/check-runs`]: (call) => {
     const repo = repoOf(call, "checks");
     const runs = resultsOn(repo, call.params.ref, "check");

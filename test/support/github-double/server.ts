@@ -1,8 +1,9 @@
 // From an HTTP request to its answer: faults, authentication, API version, quota and ETag, around the routes.
 import { createHash } from "node:crypto";
 import type { IncomingHttpHeaders, IncomingMessage, ServerResponse } from "node:http";
-import { text } from "node:stream/consumers";
+import { buffer } from "node:stream/consumers";
 import { type Quota, Refused } from "./accounts.ts";
+import { answerGit, GIT_PATH } from "./git.ts";
 import { answerGraphql } from "./graphql.ts";
 import type { GithubDouble } from "./index.ts";
 import { type Answer, findRoute } from "./rest.ts";
@@ -47,8 +48,9 @@ export function matches(match: Match, request: LoggedRequest): boolean {
 
 export async function handle(github: GithubDouble, incoming: IncomingMessage, outgoing: ServerResponse) {
   const url = new URL(incoming.url, github.url);
-  const received = await text(incoming);
-  const path = pathOf(github, incoming.url.split("?")[0]);
+  const received = await buffer(incoming);
+  const isGit = GIT_PATH.test(url.pathname) && !url.pathname.includes("/repos/");
+  const path = isGit ? url.pathname : pathOf(github, incoming.url.split("?")[0]);
   const request: LoggedRequest = {
     at: github.now(),
     method: incoming.method,
@@ -56,7 +58,7 @@ export async function handle(github: GithubDouble, incoming: IncomingMessage, ou
     query: Object.fromEntries(url.searchParams),
     route: path === "/graphql" ? "POST /graphql" : (findRoute(incoming.method, path)?.name ?? null),
     headers: incoming.headers,
-    body: received === "" ? undefined : JSON.parse(received),
+    body: isGit || received.length === 0 ? undefined : JSON.parse(received.toString()),
     by: null,
     status: null,
     reply: undefined,
@@ -66,10 +68,11 @@ export async function handle(github: GithubDouble, incoming: IncomingMessage, ou
 
   const fault = github.faults.find(({ match, times }) => times > 0 && matches(match, request));
   if (fault) fault.times--;
-  let answer = !fault || fault.afterEffect ? answerTo(github, request, url) : null;
+  const carryOut = () => (isGit ? answerGit(github, request, url, received) : answerTo(github, request, url));
+  let answer = !fault || fault.afterEffect ? carryOut() : null;
   if (fault?.until) {
     await fault.until();
-    answer ??= answerTo(github, request, url);
+    answer ??= carryOut();
   } else if (fault) {
     if (!fault.answer) return void incoming.socket.destroy();
     answer = fault.answer;
@@ -79,7 +82,9 @@ export async function handle(github: GithubDouble, incoming: IncomingMessage, ou
   if (github.keepReplies) request.reply = answer.body;
   const date = new Date(github.now()).toUTCString();
   outgoing.writeHead(request.status, { date, "content-type": "application/json; charset=utf-8", ...answer.headers });
-  outgoing.end(typeof answer.body === "string" ? answer.body : JSON.stringify(answer.body));
+  outgoing.end(
+    typeof answer.body === "string" || Buffer.isBuffer(answer.body) ? answer.body : JSON.stringify(answer.body),
+  );
 }
 
 function pathOf(github: GithubDouble, requested: string): string {
