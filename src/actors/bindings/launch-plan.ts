@@ -3,6 +3,7 @@ import { answerSchema, promptOf } from "../../domain/agent-talk.ts";
 import type { Agent, Program } from "../../domain/config/types.ts";
 import { actionContext, briefingContext, runVariables, workerContext } from "../../domain/context-files.ts";
 import { activityText } from "../../domain/follow-ups.ts";
+import { asWorkerSeesIt, isWorkspaceDisposable } from "../../domain/isolation.ts";
 import type { LaunchPlan } from "../../domain/ports/executor.ts";
 import { type ActionRecord, iso } from "../../domain/records.ts";
 import type { TemplateValues } from "../../domain/template-values.ts";
@@ -23,8 +24,8 @@ type Invocation = Pick<LaunchPlan, "command" | "args"> &
 export async function stepPlan(core: Core, run: RunEntry): Promise<LaunchPlan> {
   const { workflow, maxLogBytes } = run.definition;
   const { execute } = workflow;
-  const record = { ...run.record, startedAt: run.record.startedAt ?? iso(core.clock.now()) };
-  const { workspacePath, step } = record;
+  const record = asWorkerSeesIt({ ...run.record, startedAt: run.record.startedAt ?? iso(core.clock.now()) }, execute);
+  const { workspacePath, step } = run.record;
   if (!workspacePath || !step) throw new Error("its workspace was never fixed");
   const values = valuesOf(core, run, { run: record });
   const secrets = secretsOf(run, null);
@@ -38,7 +39,11 @@ export async function stepPlan(core: Core, run: RunEntry): Promise<LaunchPlan> {
     ...(isOneOfMany && { heading: step.round > 1 ? `${step.kind} (round ${step.round})` : step.kind }),
     env: { ...git?.env, ...invocation.env, ...environmentOf(run, execute, values) },
     context: { ...workerContext(record, subjectOf(run)), ...briefing },
-    workspace: { path: workspacePath, ifMissing: execute.createDirectory ? "create" : "fail" },
+    workspace: {
+      path: workspacePath,
+      ifMissing: execute.createDirectory ? "create" : "fail",
+      disposable: isWorkspaceDisposable(run.definition),
+    },
     maxLogBytes,
     secrets: await issueSecrets(core, run, secrets),
   };
