@@ -233,7 +233,7 @@ test.concurrent("why names the failing clause, also for an unlisted item, and ke
   await site.start({ build: taking("todo", {}, UNBLOCKED), sort: taking("bug", { enabled: false }) });
   const why = (item) => site.daemon.get(`/why?${new URLSearchParams({ item })}`);
   const { stdout } = await project.cli("why", unlisted.url, "--url", site.daemon.url);
-  expect(stdout).toMatch(/build: filtered\n.*labels.*todo.*bug/);
+  expect(stdout).toContain('build: filtered\n  labels contains "todo" is false: labels is ["bug"]\n');
   expect(stdout).toMatch(/sort: workflow_unavailable\n.*disabled/);
   expect((await why("acme/app#2")).workflows[0].reason).toMatch(/dependencies\.blocked.*true/);
 
