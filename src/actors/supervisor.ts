@@ -5,6 +5,7 @@ import { chartFactsOf } from "../machines/run-context.ts";
 import { type Address, runAt, SYSTEM, workerAt } from "./addresses.ts";
 import { changeAction, notifyOfFailure } from "./bindings/action-journal.ts";
 import { spawnRetryBlock } from "./bindings/retry-block.ts";
+import { superviseStep } from "./bindings/run-steps.ts";
 import { reportScriptLost, scriptJob, superviseScript } from "./bindings/workers.ts";
 import type { RunEntry } from "./books/run-book.ts";
 import type { Core } from "./core.ts";
@@ -34,6 +35,13 @@ export function supervisor(core: Core, restart: { system(): void; children(): vo
       // A new actor only attaches to the job. Without one, the script would have no timeout and keep its tokens.
       readopted.add(address.id);
       return superviseScript(core, script);
+    }
+    const { finalStatus, step } = run.record;
+    if (address.machine === "worker" && finalStatus && step && !readopted.has(address.id)) {
+      // It was being written off, which nobody would order again.
+      readopted.add(address.id);
+      superviseStep(core, run, step);
+      return core.host.send(address as Address<"worker">, { type: "written_off" });
     }
     if (address.machine === "hook-chain") releaseChain(core, run, address, problem);
     core.host.send(runAt(runId), { type: "supervision.lost", problem });

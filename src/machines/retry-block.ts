@@ -69,6 +69,7 @@ export const retryBlockMachine = setup({
     mayRunAgainAtOnce: ({ event }) =>
       event.type === "run.ended" && event.ending.status === "completed" && event.repeat !== "always",
     wasHandled: ({ context }) => context.handled !== null,
+    isItsRun: ({ context, event }) => event.type === "run.ended" && event.runId === context.handled?.runId,
     mustStopMatching: ({ event }) => event.type === "run.began" && event.handled !== null,
     wasListening: ({ context }) => context.listening !== null,
     awaitsFollowUps: ({ event }) => event.type === "run.ended" && event.heard !== null,
@@ -184,7 +185,11 @@ export const retryBlockMachine = setup({
         },
         resting: {
           description: "Already handled: it must stop matching before it starts again.",
-          on: { "item.unmatched": { target: "armed", actions: "noteHandled" } },
+          on: {
+            "item.unmatched": { target: "armed", actions: "noteHandled" },
+            // An actor that is rebuilt from its standing starts here, also while that run is still at work.
+            "run.ended": { guard: and(["isItsRun", not("handledTheItem")]), target: "armed", actions: "noteHandled" },
+          },
         },
       },
     },

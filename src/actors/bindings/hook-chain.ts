@@ -89,9 +89,10 @@ export function bindHookChain(core: Core): Binding<"hook-chain"> {
 
       claimItem({ context: { runId, hook } }) {
         const { workflowId, sourceItemKey: key } = core.runs.get(runId).record;
-        // A reserved run is about to take the item, and a closing one may still change it.
+        // A reserved or recovering run may be about to take the item, and a closing one may still change it.
         const isInTheWay = ({ id, status, active, workflowId: theirs }: RunRecord) =>
-          id !== runId && (theirs === workflowId || !active || status === "reserved" || status === "finalizing");
+          id !== runId &&
+          (theirs === workflowId || !active || ["reserved", "recovery_pending", "finalizing"].includes(status));
         const isBusy = core.ledger.isRunningHooks(runId) || (key !== null && core.ledger.runsOn(key).some(isInTheWay));
         core.host.send(hookChainAt(runId, hook), { type: isBusy ? "item.busy" : "item.claimed" });
       },
