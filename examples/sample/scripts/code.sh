@@ -4,13 +4,13 @@ set -eu
 . "${0%/*}/report.sh"
 
 status "Reading item $1"
-progress 0.2
+progress 20
 sleep 1
 
 status "Writing the change"
-progress 0.7
+progress 70
 echo "A change for item $1" >change.txt
 sleep 1
 
-progress 1
+progress 100
 result success "Wrote a change for item $1."

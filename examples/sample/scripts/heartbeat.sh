@@ -4,8 +4,8 @@ set -eu
 . "${0%/*}/report.sh"
 
 status "Checking the time"
-progress 0.5
+progress 50
 sleep 1
 
-progress 1
+progress 100
 result success "Still here at $(date -u +%H:%M) UTC."

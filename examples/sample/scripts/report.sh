@@ -9,7 +9,7 @@ status() {
   printf '@@ADISPATCH_EVENT {"type":"status","message":"%s"}\n' "$(json_text "$1")"
 }
 
-# progress FRACTION: from 0 to 1.
+# progress PERCENT: from 0 to 100.
 progress() {
   printf '@@ADISPATCH_EVENT {"type":"progress","value":%s}\n' "$1"
 }

@@ -4,8 +4,8 @@ set -eu
 . "${0%/*}/report.sh"
 
 status "Reviewing item $1"
-progress 0.5
+progress 50
 sleep 1
 
-progress 1
+progress 100
 result success "Approved item $1."
