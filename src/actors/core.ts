@@ -63,6 +63,8 @@ export interface Core extends Ports {
   notify(event: Config["notifications"]["on"][number], text: string, payload: Record<string, unknown>): void;
   shelves: Map<string, Shelf>;
   lanes: Map<string, Lane>;
+  /** The lanes whose checks took too long for their pass to wait. */
+  slowLanes: Set<Lane>;
 
   // Indexes over the actors' snapshots, which their bindings keep in step.
   system: {

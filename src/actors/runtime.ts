@@ -53,6 +53,7 @@ export function createRuntime(ports: Ports, config: Config): Runtime {
   function stop(): void {
     core.journal.close();
     host.stop();
+    for (const lane of core.lanes.values()) lane.checks.abort();
     for (const shelf of core.shelves.values()) shelf.stopWatching();
     stopped.resolve([...core.ledger.activeRuns.values()]);
   }
@@ -120,6 +121,7 @@ function createCore(ports: Ports, config: Config, notify: Core["notify"]): Core 
     feed: new Feed(),
     shelves: new Map(),
     lanes: new Map(),
+    slowLanes: new Set(),
     system: { gate: "recovering", storageError: null, overrides: [], pauses: [], configVersion: 0 },
     restraints: new Map(),
     owingWorkflows: new Set(),

@@ -19,6 +19,7 @@ export function childDirector(core: Core): () => void {
     const address = workflowAt(id);
     if (told.get(id)?.workflow === workflow && told.get(id)?.enabled === enabled && host.isLive(address)) return;
     told.set(id, { workflow, enabled });
+    core.lanes.get(id)?.checks.abort();
     if (trigger.type === "source") core.lanes.set(id, newLane(core, workflow));
     else core.lanes.delete(id);
     const event = { type: "configured", enabled, trigger } as const;
@@ -65,6 +66,7 @@ export function childDirector(core: Core): () => void {
     if (address.machine === "workflow" && !Object.hasOwn(core.config.workflows, id)) {
       // Its row stays, with its place in the schedule, in case it comes back.
       host.send(workflowAt(id), { type: "removed" });
+      core.lanes.get(id)?.checks.abort();
       for (const memory of [told, core.lanes, core.lastConditions]) memory.delete(id);
     }
     if (address.machine === "source" && !Object.hasOwn(core.config.sources, id)) {

@@ -44,6 +44,9 @@ export class Lane {
   readonly reviewed = new Map<string, string | null>();
   /** The items on which something calls for a follow-up. They are candidates whatever the filter says. */
   readonly followUps = new Map<string, Item>();
+  /** Aborted when the lane is retired. A slow check may outlast the pass that began it. */
+  readonly checks = new AbortController();
+  isBeingChecked = false;
   hasUndecided = false;
   private queue: Candidate[] = [];
   private inOrder = true;

@@ -3,7 +3,7 @@ import type { Workflow } from "../../domain/config/types.ts";
 import type { Item } from "../../domain/item.ts";
 import { iso } from "../../domain/records.ts";
 import { type Core, globalLimit, settingsOf } from "../core.ts";
-import type { Verdict } from "./lane.ts";
+import type { Lane, Verdict } from "./lane.ts";
 
 type Subject = Pick<Item, "key" | "sourceId">;
 
@@ -37,10 +37,9 @@ export function workflowObstacle(
   if (closed) return { decision: "gate_closed", reason: closed };
   const obstacle = core.restraints.get(workflow.id) ?? limitObstacle(core, workflow, pretended);
   if (obstacle || keepsNoSlot || workflow.trigger.type !== "source") return obstacle;
-  const isKept = core.ledger.slotsUsed() + pretended + slotsKeptForCatchUp(core) >= globalLimit(core);
-  return isKept
-    ? { decision: "global_limit", reason: "the free slot is kept for a cron slot that is catching up" }
-    : null;
+  const claimants = slotClaimants(core, workflow);
+  const isKept = core.ledger.slotsUsed() + pretended + claimants.length >= globalLimit(core);
+  return isKept ? { decision: "global_limit", reason: `the free slot is kept for ${claimants[0]}` } : null;
 }
 
 export function limitObstacle(core: Core, workflow: Workflow, pretended: number): Verdict | null {
@@ -100,10 +99,15 @@ function sourceObstacle(core: Core, workflow: Workflow, sourceId: string, preten
   return { decision: "source_limit", reason: `limit for source ${sourceId} reached (${active}/${limit} active)` };
 }
 
-/** Without this, a backlog would take every freed slot before a cron workflow could. */
-function slotsKeptForCatchUp(core: Core): number {
-  return [...core.owingWorkflows].filter((id) => {
+/** Without this, a backlog would take every freed slot before a cron workflow or one with slow checks could. */
+function slotClaimants(core: Core, asking: Workflow): string[] {
+  const owing = [...core.owingWorkflows].filter((id) => {
     const workflow = core.config.workflows[id];
     return workflow && !workflowObstacle(core, workflow) && !blockObstacle(core, workflow, null);
-  }).length;
+  });
+  const outranks = ({ workflow }: Lane) => settingsOf(core, workflow).priority > settingsOf(core, asking).priority;
+  return [
+    ...owing.map((id) => `${id}, which is catching up on a cron slot`),
+    ...[...core.slowLanes].filter(outranks).map(({ workflow }) => `${workflow.id}, whose checks are still running`),
+  ];
 }

@@ -1,3 +1,4 @@
+import { messageOf } from "../../domain/errors.ts";
 import { compareItems } from "../../domain/planning-order.ts";
 import { iso } from "../../domain/records.ts";
 import { retryBlockAt } from "../addresses.ts";
@@ -15,7 +16,7 @@ import {
 } from "./examine.ts";
 import type { Candidate, Lane, Verdict } from "./lane.ts";
 import { itemHold, obstacleTo, restVerdict, workflowObstacle } from "./obstacles.ts";
-import { rearm, tellDecision } from "./proposals.ts";
+import { cuePlanning, rearm, tellDecision } from "./proposals.ts";
 import { reserve } from "./reserve.ts";
 
 interface Cursor {
@@ -27,29 +28,74 @@ interface Cursor {
   conditions?: Promise<Verdict | null>;
 }
 
+/** How long one candidate's checks may keep the other workflows waiting. */
+const PATIENCE_MS = 1_000;
+
 /** Goes through all workflows' proposals in priority order, for as long as slots are free. */
 export async function admitProposals(core: Core, signal: AbortSignal): Promise<void> {
   const step = { startedAt: iso(core.clock.now()), finishedAt: null, skipped: null, startedRunIds: [] as string[] };
   const lanes = [...core.lanes.values()].filter((lane) => lane.hasQueue);
   let cursors: Cursor[] = [];
   for (const lane of lanes) {
-    if (workflowObstacle(core, lane.workflow)) continue;
+    if (lane.isBeingChecked || workflowObstacle(core, lane.workflow)) continue;
     if (lane.priorityGroups.length > 0) await rankByCostlyFields(core, lane, signal);
     cursors.push({ lane, priority: settingsOf(core, lane.workflow).priority, left: lane.waiting().reverse() });
   }
 
   while (!signal.aborted) {
-    cursors = cursors.filter(({ lane, left }) => left.length > 0 && isCurrent(core, lane));
+    cursors = cursors.filter(({ lane, left }) => left.length > 0 && !lane.isBeingChecked && isCurrent(core, lane));
     if (cursors.length === 0) break;
     const cursor = cursors.reduce((best, other) => (compareCursors(other, best) < 0 ? other : best));
-    const candidate = cursor.left.pop() as Candidate;
-    if (workflowObstacle(core, cursor.lane.workflow)) cursor.left = [];
-    else if (candidate.queued)
-      await consider({ core, lane: cursor.lane, candidate, signal }, cursor, step.startedRunIds);
+    const checked = considerNext(core, cursor, step.startedRunIds);
+    if (await finishesInTime(core, checked)) continue;
+    cursors = cursors.filter((other) => other !== cursor);
+    void goOnAlone(core, cursor, checked);
   }
-  if (signal.aborted) return;
+  // The pass that took over has left out the lane that this one was waiting for.
+  if (signal.aborted) return cuePlanning(core);
   for (const lane of lanes) decideTheRest(core, lane);
   core.lastPlanningStep = { ...step, finishedAt: iso(core.clock.now()) };
+}
+
+async function considerNext(core: Core, cursor: Cursor, startedRunIds: string[]): Promise<void> {
+  const { lane } = cursor;
+  const candidate = cursor.left.pop() as Candidate;
+  if (workflowObstacle(core, lane.workflow)) cursor.left = [];
+  else if (candidate.queued) {
+    lane.isBeingChecked = true;
+    try {
+      await consider({ core, lane, candidate, signal: lane.checks.signal }, cursor, startedRunIds);
+    } finally {
+      lane.isBeingChecked = false;
+    }
+  }
+}
+
+function finishesInTime({ clock }: Core, work: Promise<void>): Promise<boolean> {
+  return new Promise((resolve, reject) => {
+    const cancel = clock.at(clock.now() + PATIENCE_MS, () => resolve(false));
+    work.finally(cancel).then(() => resolve(true), reject);
+  });
+}
+
+/** A workflow with slow checks finishes its pass beside the later ones, which keep a slot for it if it outranks them. */
+async function goOnAlone(core: Core, cursor: Cursor, checked: Promise<void>): Promise<void> {
+  const { lane } = cursor;
+  core.slowLanes.add(lane);
+  try {
+    await checked;
+    while (cursor.left.length > 0 && !lane.isBeingChecked && isCurrent(core, lane))
+      await considerNext(core, cursor, []);
+  } catch (error) {
+    core.logger.error(`Planning for ${lane.workflow.id} failed: ${messageOf(error)}`, { workflowId: lane.workflow.id });
+  }
+  core.slowLanes.delete(lane);
+  // A slow condition that says no would be asked again by the very pass that its answer cues, and so on for ever.
+  // It is asked again at the next poll.
+  const objection = await cursor.conditions?.catch(() => null);
+  if (objection)
+    for (const candidate of lane.waiting()) park({ core, lane, candidate, signal: lane.checks.signal }, objection);
+  cuePlanning(core);
 }
 
 /** Priority rules on costly fields need them for every candidate, before any can be said to be first. */
@@ -164,7 +210,7 @@ function decideTheRest(core: Core, lane: Lane): void {
 }
 
 function isCurrent(core: Core, lane: Lane): boolean {
-  return core.lanes.get(lane.workflow.id) === lane;
+  return !lane.checks.signal.aborted && core.lanes.get(lane.workflow.id) === lane;
 }
 
 function compareCursors(a: Cursor, b: Cursor): number {
