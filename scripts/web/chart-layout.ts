@@ -1,21 +1,19 @@
 // Lays the charts out while the UI is built, so that the browser needs no layout engine.
 import ELK, { type ElkExtendedEdge, type ElkNode } from "elkjs";
 import type { Chart, ChartState } from "../../src/domain/api/replies.ts";
-import { type Arrow, arrowsOf, labelOf } from "../../src/domain/chart-arrows.ts";
-import { type Box, type Drawing, TYPE } from "../../src/web/inspector/drawing.ts";
+import { type Arrow, arrowsOf, labelsOf } from "../../src/domain/chart-arrows.ts";
+import { type Box, type Drawing, headingOf, TYPE, widthOf } from "../../src/web/inspector/drawing.ts";
 
 /** The shape of the inspector's canvas. Of several layouts, the one that is largest in it wins. */
 const CANVAS = { width: 1100, height: 700 };
 const STYLES = ["RIGHT", "DOWN"].flatMap((direction) =>
-  ["DEPTH_FIRST", "GREEDY"].flatMap((cycles) =>
-    ["NETWORK_SIMPLEX", "BRANDES_KOEPF"].map((placement) => ({ direction, cycles, placement })),
-  ),
+  ["DEPTH_FIRST", "GREEDY"].map((cycles) => ({ direction, cycles })),
 );
 type Style = (typeof STYLES)[number];
 
 const ANY = "*";
 const REGION_GAP = 14;
-const LONGEST_LABEL = 24;
+const LONGEST_LABEL = 20;
 
 const elk = new ELK();
 
@@ -26,41 +24,46 @@ export async function layOut(chart: Chart): Promise<Drawing> {
   for (const region of regions) {
     options.push(await Promise.all(STYLES.map((style) => layOutRegion(chart, region, style))));
   }
-  return largest(combinations(options.map(bestOfEachDirection)).flatMap(arrangements));
+  return largest(arrangements(options));
 }
 
 const childrenOf = (chart: Chart, state: ChartState) => chart.states.filter(({ parent }) => parent === state.path);
 const scaleOf = ({ width, height }: Drawing) => Math.min(CANVAS.width / width, CANVAS.height / height);
 const largest = (drawings: Drawing[]) => drawings.reduce((a, b) => (scaleOf(b) > scaleOf(a) ? b : a));
-const widest = (lines: string[]) => Math.max(0, ...lines.map((line) => line.length)) * TYPE.smallWidth;
 
-function bestOfEachDirection(drawings: Drawing[]): Drawing[] {
-  const half = drawings.length / 2;
-  return [largest(drawings.slice(0, half)), largest(drawings.slice(half))];
+/** Drops each drawing that another beats in both width and height. */
+function compact(drawings: Drawing[]): Drawing[] {
+  const kept: Drawing[] = [];
+  for (const drawing of drawings.toSorted((a, b) => a.width - b.width || a.height - b.height)) {
+    if (drawing.height < (kept.at(-1)?.height ?? Infinity)) kept.push(drawing);
+  }
+  return kept;
 }
 
-function combinations<Item>([first, ...rest]: Item[][]): Item[][] {
-  return first ? first.flatMap((item) => combinations(rest).map((others) => [item, ...others])) : [[]];
-}
-
-/** Every way to put the regions beside and below each other in their order. */
-function arrangements(parts: Drawing[]): Drawing[] {
-  if (parts.length === 1) return parts;
-  return parts
-    .slice(1)
-    .flatMap((_, index) =>
-      combinations([arrangements(parts.slice(0, index + 1)), arrangements(parts.slice(index + 1))]).flatMap(
-        ([a, b]) => [join(a!, b!, a!.width + REGION_GAP, 0), join(a!, b!, 0, a!.height + REGION_GAP)],
-      ),
+/** The compact ways to put the regions beside and below each other, in their order. */
+function arrangements(regions: Drawing[][]): Drawing[] {
+  if (regions.length === 1) return compact(regions[0]!);
+  const splits = regions.slice(1).flatMap((_, index) => {
+    const later = arrangements(regions.slice(index + 1));
+    return arrangements(regions.slice(0, index + 1)).flatMap((a) =>
+      later.flatMap((b) => [join(a, b, a.width + REGION_GAP, 0), join(a, b, 0, a.height + REGION_GAP)]),
     );
+  });
+  return compact(splits);
 }
 
 function join(a: Drawing, b: Drawing, dx: number, dy: number): Drawing {
   const move = <Place extends { x: number; y: number }>(it: Place) => ({ ...it, x: it.x + dx, y: it.y + dy });
+  const size = { width: Math.max(a.width, b.width + dx), height: Math.max(a.height, b.height + dy) };
+  // The regions at the edge of the smaller part grow, so that all line up.
+  const [start, side] = dx > 0 ? (["y", "height"] as const) : (["x", "width"] as const);
+  const stretched = (part: Drawing) =>
+    part.states.map((it) =>
+      it.parent === "" && it[start] + it[side] === part[side] ? { ...it, [side]: size[side] - it[start] } : it,
+    );
   return {
-    width: Math.max(a.width, b.width + dx),
-    height: Math.max(a.height, b.height + dy),
-    states: [...a.states, ...b.states.map(move)],
+    ...size,
+    states: [...stretched(a), ...stretched(b).map(move)],
     anyStates: [...a.anyStates, ...b.anyStates.map(move)],
     arrows: [...a.arrows, ...b.arrows.map((it) => ({ ...it, points: it.points.map(move), label: move(it.label) }))],
   };
@@ -103,13 +106,14 @@ function boxOf({ x = 0, y = 0, width = 0, height = 0 }: Partial<Box>): Box {
 /** A state's effects, and the events that it handles without being left. */
 function notesOf(chart: Chart, state: ChartState): string[] {
   const handled = chart.transitions.filter(({ from, to }) => from === state.path && to === null);
-  return [...state.effects.map((name) => `invoke ${name}`), ...handled.map((it) => `on ${labelOf(it)}`)];
+  return [
+    ...state.effects.map((name) => `invoke ${name}`),
+    ...labelsOf(handled, chart.transitions).map((label) => `on ${label}`),
+  ];
 }
 
 function nodeOf(chart: Chart, state: ChartState, arrows: Arrow[], style: Style): ElkNode {
-  const notes = notesOf(chart, state);
-  const width = Math.max(state.name.length * TYPE.nameWidth + (state.initial ? 14 : 0), widest(notes)) + 2 * TYPE.inset;
-  const height = TYPE.headHeight + notes.length * TYPE.lineHeight + (notes.length > 0 ? 2 : 0);
+  const { width, height } = headingOf({ ...state, notes: notesOf(chart, state) });
   const children = childrenOf(chart, state).toSorted((a, b) => Number(b.initial) - Number(a.initial));
   if (children.length === 0) return { id: idOf(state.path), width, height };
 
@@ -132,7 +136,7 @@ function nodeOf(chart: Chart, state: ChartState, arrows: Arrow[], style: Style):
 
 function edgeOf({ from, to, inward, labels }: Arrow, index: number): ElkExtendedEdge {
   const lines = labels.flatMap(wrap);
-  const size = { width: widest(lines) + 8, height: lines.length * TYPE.lineHeight + 4 };
+  const size = { width: widthOf(lines) + 8, height: lines.length * TYPE.lineHeight + 4 };
   return {
     id: `arrow ${index}`,
     sources: [idOf(from) + (inward ? ANY : "")],
@@ -143,11 +147,11 @@ function edgeOf({ from, to, inward, labels }: Arrow, index: number): ElkExtended
 
 /** The guard gets lines of its own. */
 function wrap(label: string): string[] {
-  const line = new RegExp(`\\S.{0,${LONGEST_LABEL - 1}}(?= |$)|\\S+`, "g");
+  const line = new RegExp(`\\S.{0,${LONGEST_LABEL - 1}}(?= |$|(?<=\\())|\\S+`, "g");
   return label.split(/ (?=\[)/).flatMap((part) => part.match(line) ?? []);
 }
 
-function optionsOf({ direction, cycles, placement }: Style): Record<string, string> {
+function optionsOf({ direction, cycles }: Style): Record<string, string> {
   return {
     "elk.algorithm": "layered",
     "elk.direction": direction,
@@ -155,7 +159,8 @@ function optionsOf({ direction, cycles, placement }: Style): Record<string, stri
     "elk.json.shapeCoords": "ROOT",
     "elk.json.edgeCoords": "ROOT",
     "elk.layered.cycleBreaking.strategy": cycles,
-    "elk.layered.nodePlacement.strategy": placement,
+    "elk.layered.nodePlacement.strategy": "NETWORK_SIMPLEX",
+    "elk.layered.edgeLabels.centerLabelPlacementStrategy": "TAIL_LAYER",
     "elk.layered.spacing.nodeNodeBetweenLayers": "12",
     "elk.layered.spacing.edgeNodeBetweenLayers": "12",
     "elk.layered.spacing.edgeEdgeBetweenLayers": "6",

@@ -11,22 +11,27 @@ export interface Arrow {
 }
 
 export function arrowsOf({ transitions }: Chart): Arrow[] {
-  const arrows = new Map<string, Arrow>();
-  for (const transition of transitions) {
-    const { from, to } = transition;
-    if (to === null) continue;
+  return groupsOf(transitions, ({ from, to }) => `${from} ${to}`).flatMap((group) => {
+    const { from, to } = group[0]!;
+    if (to === null) return [];
     const inward = from === "" || to.startsWith(`${from}.`);
-    const arrow = arrows.get(`${from} ${to}`) ?? { from, to, inward, events: [], labels: [] };
-    arrow.events.push(transition.event);
-    arrow.labels.push(labelOf(transition));
-    arrows.set(`${from} ${to}`, arrow);
-  }
-  return [...arrows.values()];
+    return { from, to, inward, events: group.map(({ event }) => event), labels: labelsOf(group, transitions) };
+  });
 }
 
-/** As in UML, a transition that needs no event shows only its guard. */
-export function labelOf({ event, guard, fallback }: ChartTransition): string {
-  const condition = fallback ? "else" : guard;
-  if (condition === null) return event;
-  return event === "always" ? `[${condition}]` : `${event} [${condition}]`;
+/** One label for each event. As in UML, a transition that needs no event shows only its guard. */
+export function labelsOf(group: ChartTransition[], all: ChartTransition[]): string[] {
+  return groupsOf(group, ({ event }) => event).map((choices) => {
+    const { from, event } = choices[0]!;
+    const rivals = all.filter((it) => it.from === from && it.event === event).length - choices.length;
+    if (rivals === 0 && choices.some(({ guard }) => guard === null)) return event;
+    const condition = choices.map(({ guard }) => guard ?? "else").join(" or ");
+    return event === "always" ? `[${condition}]` : `${event} [${condition}]`;
+  });
+}
+
+function groupsOf(transitions: ChartTransition[], keyOf: (transition: ChartTransition) => string): ChartTransition[][] {
+  const groups = new Map<string, ChartTransition[]>();
+  for (const it of transitions) groups.set(keyOf(it), [...(groups.get(keyOf(it)) ?? []), it]);
+  return [...groups.values()];
 }

@@ -43,13 +43,12 @@ function describeState(node: AnyStateNode): ChartState {
 function transitionsOf(node: AnyStateNode): ChartTransition[] {
   const choices: AnyTransitionDefinition[][] = [node.always ?? [], ...node.transitions.values()];
   return choices.flatMap((choice) =>
-    choice.flatMap(({ target, eventType, guard, actions }, index) =>
+    choice.flatMap(({ target, eventType, guard, actions }) =>
       (target?.map(pathOf) ?? [null]).map((to) => ({
         from: pathOf(node),
         to,
         event: eventType || "always",
         guard: guard ? guardText(guard as Guard) : null,
-        fallback: !guard && index > 0,
         actions: actions.flatMap((action) => (typeof action === "function" ? [] : callText(action))),
       })),
     ),

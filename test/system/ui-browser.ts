@@ -10,3 +10,5 @@ export function launchChromium() {
   if (!executablePath) throw new Error("These tests need Chromium: put it on the PATH, or name it in $CHROMIUM.");
   return chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
 }
+
+export const VIEWPORTS = { desk: { width: 1440, height: 900 }, phone: { width: 390, height: 844 } };

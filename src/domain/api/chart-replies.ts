@@ -22,8 +22,6 @@ export const ChartTransition = type({
   event: "string",
   /** Such as `hasItem and not endedAs(completed)`. */
   guard: text,
-  /** It is taken only if the guards before it fail. */
-  fallback: "boolean",
   actions: "string[]",
 });
 export type ChartTransition = typeof ChartTransition.infer;

@@ -24,5 +24,11 @@ export const topics = {
   repairs: either(ofType("block.", "run.action", "notification"), ofMachine("hook-chain")),
   planning: ofType("actor.", "block.", "system.", "config.", "overrides."),
   items: either(ofMachine("source", "run"), ofType("config.")),
+  /** Reading an item may cost GitHub quota, so other items' runs do not count. */
+  item: (key: string): Topic =>
+    either(
+      (news) => news.payload.actorId === `source:${key.split(":")[0]}`,
+      ofType("item.", "block.", "config.", "overrides."),
+    ),
   run: (id: string): Topic => either((news) => news.payload.runId === id, ofType("block.")),
 };

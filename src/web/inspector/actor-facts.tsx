@@ -9,6 +9,14 @@ import { holds } from "./trail.ts";
 /** Contexts keep instants as epoch ms, and no count or duration is this large. */
 const isInstant = (value: unknown): value is number => typeof value === "number" && value > 1e12 && value < 1e14;
 
+function flatten(values: object, prefix = ""): [name: string, value: unknown][] {
+  return Object.entries(values).flatMap(([name, value]) =>
+    typeof value === "object" && value && Object.keys(value).length > 0
+      ? flatten(value, `${prefix}${name}.`)
+      : [[prefix + name, value]],
+  );
+}
+
 export function ActorFacts({ chart, actor, active }: { chart: Api.Chart; actor: Api.ActorDetail; active: string[] }) {
   const descriptionOf = (leaf: string) =>
     chart.states.findLast((state) => state.description && holds(state.path, leaf))?.description;
@@ -33,7 +41,7 @@ export function ActorFacts({ chart, actor, active }: { chart: Api.Chart; actor: 
         </>
       )}
       <h2 class="subhead">Context now</h2>
-      <Facts facts={Object.entries(actor.context).map(([name, value]) => [name, shown(value)])} />
+      <Facts facts={flatten(actor.context).map(([name, value]) => [name, shown(value)])} />
     </>
   );
 }

@@ -1,5 +1,5 @@
 import { Cpu, Inbox, Link, type LucideIcon, OctagonX, Play, Terminal, Workflow } from "lucide-preact";
-import { useState } from "preact/hooks";
+import { useEffect, useState } from "preact/hooks";
 import type { Api } from "../data/api.ts";
 import { pages } from "../data/pages.ts";
 import { shortId } from "../ui/format.ts";
@@ -36,6 +36,10 @@ export function ActorTree({ actors, selected }: { actors: TreeActor[]; selected:
   }
   const lineage = new Set<string>();
   for (let id = selected; id; id = byId.get(id)?.parent ?? null) lineage.add(id);
+  useEffect(
+    () => document.querySelector(".tree [aria-current]")?.scrollIntoView({ block: "nearest" }),
+    [selected, lineage.size],
+  );
   return <Branch parent={null} tree={{ children, lineage, selected }} />;
 }
 
@@ -55,7 +59,8 @@ function Branch({ parent, tree }: { parent: string | null; tree: Tree }) {
     <ul>
       {shown.map((actor) => {
         const Icon = ICONS.get(actor.machine) ?? Cpu;
-        const state = actor.leaves[0]?.split(".").at(-1) ?? "";
+        // A run's top state is its status; for the others the innermost says most.
+        const state = actor.leaves[0]?.split(".").at(actor.machine === "run" ? 0 : -1) ?? "";
         return (
           <li key={actor.id}>
             <a

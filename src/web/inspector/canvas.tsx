@@ -1,14 +1,11 @@
-import { Maximize, Minus, Plus } from "lucide-preact";
-import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { LocateFixed, Maximize, Minus, Plus } from "lucide-preact";
+import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import { type Camera, lookAt, restingOn, viewOf, wholeOf, zoomed } from "./camera.ts";
 import { ChartPicture } from "./chart-picture.tsx";
 import type { DrawnChart, Point } from "./drawing.ts";
-import type { Trail } from "./trail.ts";
+import { Minimap } from "./minimap.tsx";
+import { holds, type Trail } from "./trail.ts";
 
-type Camera = Point & { scale: number };
-
-const MARGIN = 10;
-/** Below this the labels cannot be read, so a small screen shows the part around the active state. */
-const LEGIBLE = 0.6;
 const PANS = new Map([
   ["ArrowLeft", [1, 0]],
   ["ArrowRight", [-1, 0]],
@@ -27,24 +24,22 @@ export function Canvas({ chart: { name, drawing }, trail }: { chart: DrawnChart;
     return () => observer.disconnect();
   }, []);
 
-  const centredOn = (box: Point & typeof size, scale: number): Camera => ({
-    scale,
-    x: size.width / 2 - (box.x + box.width / 2) * scale,
-    y: size.height / 2 - (box.y + box.height / 2) * scale,
-  });
-  const fit = Math.min(1.25, (size.width - 2 * MARGIN) / drawing.width, (size.height - 2 * MARGIN) / drawing.height);
-  const whole = centredOn({ x: 0, y: 0, ...drawing }, fit);
-  const focus = drawing.states.find(({ path }) => path === trail.active[0]);
-  const resting = fit < LEGIBLE && focus ? centredOn(focus, 0.85) : whole;
+  // Of several regions, the camera follows the one that moved last.
+  const focus =
+    trail.active.findLast((leaf) => trail.latest.some((arrow) => holds(arrow.to, leaf))) ?? trail.active.at(-1);
+  const resting = restingOn(
+    drawing.states.find(({ path }) => path === focus) ?? drawing.states.find(({ kind }) => kind === "atomic"),
+    drawing,
+    size,
+  );
   const camera = moved ?? resting;
+  const whole = wholeOf(drawing, size);
+  const picture = useMemo(() => <ChartPicture drawing={drawing} trail={trail} />, [drawing, trail]);
 
   const move = (change: (camera: Camera) => Camera) => setMoved((last) => change(last ?? resting));
   const pan = (dx: number, dy: number) => move(({ x, y, scale }) => ({ x: x + dx, y: y + dy, scale }));
-  const zoom = (factor: number, at: Point = { x: size.width / 2, y: size.height / 2 }) =>
-    move(({ x, y, scale }) => {
-      const by = Math.min(4, Math.max(0.15, scale * factor)) / scale;
-      return { x: at.x - (at.x - x) * by, y: at.y - (at.y - y) * by, scale: scale * by };
-    });
+  const zoom = (factor: number, at = { x: size.width / 2, y: size.height / 2 }) =>
+    move((last) => zoomed(last, factor, at));
 
   function placeOf({ clientX, clientY }: MouseEvent): Point {
     const { left, top } = frame.current!.getBoundingClientRect();
@@ -82,7 +77,8 @@ export function Canvas({ chart: { name, drawing }, trail }: { chart: DrawnChart;
         onKeyDown={press}
         onWheel={(event) => {
           event.preventDefault();
-          zoom(Math.exp(-event.deltaY / (event.ctrlKey ? 100 : 600)), placeOf(event));
+          if (event.ctrlKey || event.metaKey) zoom(Math.exp(-event.deltaY / 200), placeOf(event));
+          else pan(-event.deltaX, -event.deltaY);
         }}
         onPointerDown={(event) => {
           event.currentTarget.setPointerCapture(event.pointerId);
@@ -93,12 +89,25 @@ export function Canvas({ chart: { name, drawing }, trail }: { chart: DrawnChart;
       >
         {size.width > 0 && (
           <svg class="chart">
-            <g transform={`translate(${camera.x} ${camera.y}) scale(${camera.scale})`}>
-              <ChartPicture drawing={drawing} trail={trail} />
+            <g
+              class={moved ? "" : "gliding"}
+              style={{ transform: `translate(${camera.x}px, ${camera.y}px) scale(${camera.scale})` }}
+            >
+              {picture}
             </g>
           </svg>
         )}
       </div>
+      {size.width > 0 && (
+        <Minimap
+          drawing={drawing}
+          screen={size}
+          view={viewOf(camera, size)}
+          goTo={(centre) => setMoved(lookAt(centre, camera.scale, drawing, size))}
+        >
+          {picture}
+        </Minimap>
+      )}
       <div class="zoom">
         <button class="button plain" aria-label="Zoom out" onClick={() => zoom(0.8)}>
           <Minus size={14} />
@@ -106,12 +115,16 @@ export function Canvas({ chart: { name, drawing }, trail }: { chart: DrawnChart;
         <button class="button plain" aria-label="Zoom in" onClick={() => zoom(1.25)}>
           <Plus size={14} />
         </button>
+        <button class="button plain" aria-label="Show the whole chart" onClick={() => setMoved(whole)}>
+          <Maximize size={14} />
+        </button>
         <button
           class="button plain"
-          aria-label="Show the whole chart"
-          onClick={() => setMoved(fit < LEGIBLE ? whole : null)}
+          aria-label="Follow the active state"
+          aria-pressed={!moved}
+          onClick={() => setMoved(null)}
         >
-          <Maximize size={14} />
+          <LocateFixed size={14} />
         </button>
       </div>
     </div>

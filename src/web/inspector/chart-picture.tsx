@@ -1,18 +1,39 @@
-import { type DrawnArrow, type Drawing, type DrawnState, type Point, TYPE } from "./drawing.ts";
+import { useState } from "preact/hooks";
+import { type DrawnArrow, type Drawing, type DrawnState, headingOf, type Point, TYPE } from "./drawing.ts";
 import { holds, type Trail } from "./trail.ts";
 import "./chart.css";
 
 const CORNER = 7;
 
+/** From the least prominent to the most, which is also the order in which they are painted. */
+const LOOKS = ["idle", "open", "taken", "latest", "pointed"] as const;
+
 export function ChartPicture({ drawing, trail }: { drawing: Drawing; trail: Trail }) {
-  const lookOf = (arrow: DrawnArrow) =>
-    trail.latest.includes(arrow) ? "latest" : trail.taken.has(arrow) ? "taken" : "";
-  // What was taken is painted last, so that it lies on top at a crossing.
-  const arrows = drawing.arrows.toSorted((a, b) => Number(trail.taken.has(a)) - Number(trail.taken.has(b)));
+  const [pointed, setPointed] = useState<DrawnArrow[]>([]);
+  const pointing = (arrows: DrawnArrow[]) => ({
+    onPointerEnter: () => setPointed(arrows),
+    onPointerLeave: () => setPointed([]),
+  });
+
+  function lookOf(arrow: DrawnArrow): (typeof LOOKS)[number] {
+    if (pointed.includes(arrow)) return "pointed";
+    if (trail.taken.has(arrow)) return trail.latest.includes(arrow) ? "latest" : "taken";
+    return trail.active.length === 0 || trail.active.some((leaf) => holds(arrow.from, leaf)) ? "open" : "idle";
+  }
+
+  const stateOf = (state: DrawnState) => {
+    const among = (leaves: string[]) => leaves.some((leaf) => holds(state.path, leaf));
+    const look = among(trail.active) ? "current" : among(trail.visited) ? "visited" : "";
+    const shade = state.path.split(".").length % 2 === 0 ? "inner" : "";
+    return { class: `state ${state.kind} ${look} ${shade}`, transform: `translate(${state.x} ${state.y})` };
+  };
+
   return (
     <>
-      {drawing.states.map((state) => (
-        <State key={state.path} state={state} trail={trail} />
+      {drawing.states.filter(isGroup).map((state) => (
+        <g {...stateOf(state)}>
+          <rect class="body" width={state.width} height={state.height} rx={8} />
+        </g>
       ))}
       {drawing.anyStates.map(({ x, y, width, height }) => (
         <g class="any-state">
@@ -22,28 +43,46 @@ export function ChartPicture({ drawing, trail }: { drawing: Drawing; trail: Trai
           </text>
         </g>
       ))}
-      {arrows.map((arrow) => (
-        <g class={`arrow ${lookOf(arrow)}`} data-from={arrow.from} data-to={arrow.to}>
-          <path d={roundedLine(arrow.points)} />
-          <polygon points="0,0 -7,-3.5 -7,3.5" transform={placeOfHead(arrow.points)} />
+      {drawing.arrows
+        .toSorted((a, b) => LOOKS.indexOf(lookOf(a)) - LOOKS.indexOf(lookOf(b)))
+        .map((arrow) => (
+          <g class={`arrow ${lookOf(arrow)}`} data-from={arrow.from} data-to={arrow.to}>
+            <path d={roundedLine(arrow.points)} />
+            <polygon points="0,0 -7,-3.5 -7,3.5" transform={placeOfHead(arrow.points)} />
+          </g>
+        ))}
+      {drawing.states.map((state) => (
+        <g
+          {...stateOf(state)}
+          data-state={state.path}
+          {...pointing(drawing.arrows.filter(({ from }) => from === state.path))}
+        >
+          <State state={state} />
         </g>
       ))}
-      {arrows.map((arrow) => (
-        <Label label={arrow.label} look={lookOf(arrow)} />
+      {drawing.arrows.map((arrow) => (
+        <g class={`label ${lookOf(arrow)}`} {...pointing([arrow])}>
+          <Label arrow={arrow} />
+        </g>
       ))}
     </>
   );
 }
 
-function State({ state, trail }: { state: DrawnState; trail: Trail }) {
-  const { path, name, kind, initial, description, notes, x, y, width, height } = state;
-  const among = (leaves: string[]) => leaves.some((leaf) => holds(path, leaf));
-  const look = among(trail.active) ? "current" : among(trail.visited) ? "visited" : "";
+const isGroup = ({ kind }: DrawnState) => kind === "compound" || kind === "parallel";
+
+function State({ state }: { state: DrawnState }) {
+  const { path, name, kind, initial, description, notes, width, height } = state;
   return (
-    <g class={`state ${kind} ${look}`} data-state={path} transform={`translate(${x} ${y})`}>
+    <>
       <title>{description ? `${path}: ${description}` : path}</title>
-      <rect width={width} height={height} rx={8} />
-      {kind === "final" && <rect class="inner" x={3} y={3} width={width - 6} height={height - 6} rx={5} />}
+      {/* A group's body lies below the arrows, and its plate keeps them out of its heading. */}
+      {isGroup(state) ? (
+        <rect class="plate" x={6} y={5} width={headingOf(state).width - 12} height={headingOf(state).height - 9} />
+      ) : (
+        <rect class="body" width={width} height={height} rx={8} />
+      )}
+      {kind === "final" && <rect class="body ring" x={3} y={3} width={width - 6} height={height - 6} rx={5} />}
       {initial && <circle cx={TYPE.inset + 4} cy={15.5} r={3.5} />}
       <text class="name" x={TYPE.inset + (initial ? 13 : 0)} y={20}>
         {name}
@@ -53,24 +92,26 @@ function State({ state, trail }: { state: DrawnState; trail: Trail }) {
           {note}
         </text>
       ))}
-    </g>
+    </>
   );
 }
 
-function Label({ label: { x, y, width, height, lines }, look }: { label: DrawnArrow["label"]; look: string }) {
+function Label({ arrow: { from, to, label } }: { arrow: DrawnArrow }) {
+  const { x, y, width, height, lines } = label;
   const isGuard = (index: number) => {
     const before = lines.slice(0, index).join("");
     return lines[index]!.startsWith("[") || before.lastIndexOf("[") > before.lastIndexOf("]");
   };
   return (
-    <g class={`label ${look}`}>
+    <>
+      <title>{`${from || "any state"} → ${to}`}</title>
       <rect x={x} y={y} width={width} height={height} rx={4} />
       {lines.map((line, index) => (
         <text class={isGuard(index) ? "guard" : ""} x={x + width / 2} y={y + 13 + index * TYPE.lineHeight}>
           {line}
         </text>
       ))}
-    </g>
+    </>
   );
 }
 

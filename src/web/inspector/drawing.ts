@@ -33,3 +33,13 @@ export interface Drawing {
 }
 
 export type DrawnChart = Chart & { drawing: Drawing };
+
+export const widthOf = (lines: string[]) => Math.max(0, ...lines.map((line) => line.length)) * TYPE.smallWidth;
+
+/** The room for a state's name and notes. */
+export function headingOf({ name, initial, notes }: Pick<DrawnState, "name" | "initial" | "notes">) {
+  return {
+    width: Math.max(name.length * TYPE.nameWidth + (initial ? 14 : 0), widthOf(notes)) + 2 * TYPE.inset,
+    height: TYPE.headHeight + notes.length * TYPE.lineHeight + (notes.length > 0 ? 2 : 0),
+  };
+}

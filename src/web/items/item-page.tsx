@@ -1,5 +1,7 @@
 import { Inbox } from "lucide-preact";
+import { useEffect } from "preact/hooks";
 import { type Api, withQuery } from "../data/api.ts";
+import { announce } from "../data/live.ts";
 import { pages } from "../data/pages.ts";
 import { topics } from "../data/topics.ts";
 import { useQuery } from "../data/use-query.ts";
@@ -15,9 +17,11 @@ import { ItemTimeline } from "./item-timeline.tsx";
 export function ItemPage() {
   const asked = useUrlState().query.key ?? "";
   const workflows = useQuery<Api.WorkflowList>("/workflows", topics.config).data?.workflows ?? [];
-  const why = useQuery<Api.Why>(withQuery("/why", { item: asked }), topics.items);
+  const why = useQuery<Api.Why>(withQuery("/why", { item: asked }), topics.item(asked));
   const key = why.data?.itemKey ?? asked;
   const runs = useQuery<Api.RunList>(withQuery("/runs", { item: key || "?", limit: 100 }), topics.runs);
+  const newest = runs.data?.runs[0];
+  useEffect(() => newest && announce({ type: "item.ran", payload: {} }), [newest?.id, newest?.status]);
   const item = why.data?.item;
   const workflowOf = (id: string) => workflows.find((it) => it.id === id);
   const lead = (
@@ -27,7 +31,7 @@ export function ItemPage() {
     </div>
   );
   return (
-    <Page title={item?.title ?? runs.data?.runs[0]?.itemTitle ?? key} lead={lead}>
+    <Page title={item?.title ?? newest?.itemTitle ?? key} lead={lead}>
       <Card title="Why it is or is not starting now">
         <Loaded query={why}>
           {({ error, workflows: verdicts }) => (

@@ -42,7 +42,7 @@ export function ItemTimeline({ runs, decisions, nameOf }: Props) {
         content: (
           <div class="muted prose">
             {nameOf(workflowId)}: {words(decision).toLowerCase()}
-            {reason && ` (${reason})`}
+            {reason && ` · ${reason}`}
           </div>
         ),
       })),

@@ -1,6 +1,9 @@
 import Anser from "anser";
 import { useMemo } from "preact/hooks";
+import { asText } from "../ui/format.ts";
 import { patternOf } from "./log-pages.ts";
+
+const EVENT_PREFIX = "@@ADISPATCH_EVENT ";
 
 /** Titles and hyperlinks for a terminal. */
 // oxlint-disable-next-line no-control-regex
@@ -9,9 +12,21 @@ const OPERATING_SYSTEM_COMMAND = /\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)/g;
 /** A progress bar redraws its line after a carriage return, so only what came last is shown. */
 const lastDrawn = (line: string) => line.split("\r").findLast(Boolean) ?? "";
 
+/** A worker's event is shown as a quiet note. */
+function asNote(line: string): string {
+  if (!line.startsWith(EVENT_PREFIX)) return line;
+  try {
+    return `\x1b[90m▸ ${Object.values(JSON.parse(line.slice(EVENT_PREFIX.length)))
+      .map(asText)
+      .join(": ")}\x1b[0m`;
+  } catch {
+    return line;
+  }
+}
+
 export function AnsiText({ text, needle }: { text: string; needle: string }) {
   return useMemo(() => {
-    const plain = text.replace(OPERATING_SYSTEM_COMMAND, "").split("\n").map(lastDrawn).join("\n");
+    const plain = text.replace(OPERATING_SYSTEM_COMMAND, "").split("\n").map(lastDrawn).map(asNote).join("\n");
     const pattern = needle && patternOf(needle);
     const marked = (content: string) =>
       pattern ? content.split(pattern).map((part, index) => (index % 2 ? <mark>{part}</mark> : part)) : content;

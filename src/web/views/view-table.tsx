@@ -44,7 +44,7 @@ export function ViewTable({ label, columns, rows }: { label: string; columns: Ap
           : { order: "desc" };
     return {
       label: column.label,
-      class: column.type === "number" ? "tight number" : index === naming ? "wide" : undefined,
+      class: column.type === "number" ? "tight number" : index === naming ? "wide" : "even",
       sorted: index !== sortedBy ? undefined : descending ? "descending" : "ascending",
       head: (
         <button onClick={() => change(next)}>
