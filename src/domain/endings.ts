@@ -50,7 +50,8 @@ const FILE_TIME_SLACK_MS = 250;
 /** The first cause wins, unless the job had already ended by then, as it may have while no daemon ran. */
 export function wasStopped(exit: Exit, cause: StopCause | null): cause is StopCause {
   if (cause === null) return false;
-  const leftStatus = exit.kind === "exited" || exit.kind === "signalled";
+  const leftStatus = ["exited", "signalled", "out_of_memory", "overdue", "uncollected"].includes(exit.kind);
+  if (exit.kind === "disrupted") return cause.status === "cancelled";
   if (exit.kind === "lost" && exit.cause === "reboot") return cause.status === "cancelled";
   return !leftStatus || exit.endedAt >= cause.at - FILE_TIME_SLACK_MS;
 }
@@ -72,6 +73,14 @@ export function endingOf(exit: Exit, cause: StopCause | null, verdict: Verdict):
       return exit.cause === "reboot"
         ? crashed("worker was lost when the machine restarted", false)
         : crashed("worker vanished and left no exit status");
+    case "disrupted":
+      return exit.began ? crashed(`worker was lost: ${exit.reason}`, false) : notStarted(exit.reason, false);
+    case "out_of_memory":
+      return crashed("killed for using more memory than its limit");
+    case "overdue":
+      return { status: "timed_out", reason: "max duration exceeded", counted: true, ...facts };
+    case "uncollected":
+      return crashed(`its files could not be brought back: ${exit.problem}`);
     case "signalled":
       return crashed(`terminated by signal ${exit.signal}`);
     case "exited":

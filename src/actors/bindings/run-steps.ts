@@ -1,4 +1,5 @@
 // Moving a run to its next job, and pausing it at a usage limit.
+import { asWorkerSeesIt } from "../../domain/isolation.ts";
 import { iso } from "../../domain/records.ts";
 import { jobStepOf, type Step } from "../../domain/steps.ts";
 import { renderTemplate, renderWorkingDirectory } from "../../domain/template.ts";
@@ -26,7 +27,7 @@ export function fixWorkspace(core: Core, run: RunEntry): void {
   const sharer = execute.checkout && core.ledger.otherRunIn(workspacePath, run.record.id);
   if (sharer)
     throw new Error(`run ${sharer.id} is using ${workspacePath}; give each run a working_directory of its own`);
-  const values = valuesOf(core, run, { run: { ...aboutToStart, workspacePath } });
+  const values = valuesOf(core, run, { run: asWorkerSeesIt({ ...aboutToStart, workspacePath }, execute) });
   run.patch({
     workspacePath,
     command: { command: execute.command, args: execute.args.map((arg) => renderTemplate(arg, values)) },

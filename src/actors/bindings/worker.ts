@@ -24,6 +24,12 @@ export function bindWorker(core: Core): Binding<"worker"> {
     return {
       cursor: task.context().cursor,
       translate: isStep ? translatorFor(core, core.runs.get(runId)) : undefined,
+      waiting(reason) {
+        const run = core.runs.get(runId);
+        if (!isStep || run.record.statusMessage === reason) return;
+        if (reason !== null) run.note("run.waiting", { message: reason });
+        run.patch({ statusMessage: reason });
+      },
       output(stream, data) {
         if (!isStep || !core.feed.isWatched) return;
         core.feed.publish({ type: "run.output", payload: { runId, stream, data, at: iso(clock.now()) } });
@@ -44,9 +50,11 @@ export function bindWorker(core: Core): Binding<"worker"> {
     effects: {
       async launch({ job }, { context, signal }) {
         const run = core.runs.get(job.runId);
-        const { actionId } = context();
-        const plan = () =>
-          actionId === null ? stepPlan(core, run) : scriptPlan(core, run, run.action(actionId), signal);
+        const { actionId, maxDurationMs, graceMs } = context();
+        const plan = async () => ({
+          ...(await (actionId === null ? stepPlan(core, run) : scriptPlan(core, run, run.action(actionId), signal))),
+          limits: { maxDurationMs, graceMs },
+        });
         try {
           return { type: "launch.succeeded", launched: await executorOf(core, context()).launch(job, plan, signal) };
         } catch (error) {

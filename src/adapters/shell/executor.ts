@@ -14,7 +14,7 @@ import { type ClaimState, type Start, startFacts } from "./claim.ts";
 import { decideClaim, followJob } from "./follow.ts";
 import { prepareJob } from "./prepare-job.ts";
 import type { ProcessTable } from "./processes.ts";
-import { lastWriteAt, segmentsIn } from "./segments.ts";
+import { lastWriteAt, segmentsIn } from "../shared/segments.ts";
 import { WrapperProcess } from "./wrapper-process.ts";
 import { wrapJob } from "./wrapper.ts";
 

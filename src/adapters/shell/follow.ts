@@ -1,10 +1,10 @@
 import type { Exit } from "../../domain/ports/executor.ts";
 import type { OutputPump } from "../shared/output-pump.ts";
 import type { ClaimState, Start } from "./claim.ts";
-import { lastWriteAt, type SegmentPlace } from "./segments.ts";
+import { lastWriteAt, type SegmentPlace } from "../shared/segments.ts";
 import { Wakeups } from "./wakeups.ts";
 import type { WrapperProcess } from "./wrapper-process.ts";
-import { MAX_BACKLOG_BYTES } from "./wrapper.ts";
+import { MAX_BACKLOG_BYTES } from "../shared/segment-script.ts";
 
 /** Output is gathered this long before it is read, and a short job is over before it costs a watch. */
 const GATHER_MS = 20;

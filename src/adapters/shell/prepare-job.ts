@@ -1,9 +1,10 @@
-import { mkdirSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Job, LaunchPlan } from "../../domain/ports/executor.ts";
 import { type DataLayout, FILES } from "../shared/data-layout.ts";
 import { writeTokenFile } from "../shared/job-files.ts";
-import { makePrivateDir, PRIVATE_FILE, replaceFile } from "../shared/local-files.ts";
+import { nulProblem, prepareWorkspace } from "../shared/launch-checks.ts";
+import { PRIVATE_FILE, replaceFile } from "../shared/local-files.ts";
 import { type Environment, passesPrivately } from "./environment.ts";
 import { findCommand } from "./find-command.ts";
 import { writePlanFiles } from "./plan-files.ts";
@@ -57,27 +58,4 @@ export function prepareCommand(
   if ("problem" in found) return found;
   const problem = nulProblem(env, args);
   return problem ? { problem } : { argv: [found.path, ...args], env, cwd };
-}
-
-function prepareWorkspace(jobDir: string, workspace: LaunchPlan["workspace"]): string {
-  if (workspace?.ifMissing === "create") {
-    mkdirSync(workspace.path, { recursive: true });
-    return workspace.path;
-  }
-  if (workspace && statSync(workspace.path, { throwIfNoEntry: false })?.isDirectory()) return workspace.path;
-  if (workspace?.ifMissing === "fail") {
-    throw new Error(`the working directory ${workspace.path} does not exist; create it, or set create_directory: true`);
-  }
-  const scratch = join(jobDir, FILES.scratch);
-  makePrivateDir(scratch);
-  return scratch;
-}
-
-/** Node's own error for this would quote the value. */
-function nulProblem(env: Record<string, string>, args: string[]): string | null {
-  const variable = Object.entries(env).find(([, value]) => value.includes("\0"))?.[0];
-  const argument = args.findIndex((value) => value.includes("\0"));
-  if (variable === undefined && argument === -1) return null;
-  const what = variable === undefined ? `argument ${argument + 1}` : `the variable ${variable}`;
-  return `${what} holds a NUL character, which cannot be passed to a program`;
 }

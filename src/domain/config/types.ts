@@ -206,9 +206,24 @@ export interface Agent {
 /** It gets the worker's `env` and `secrets`. `args` are templates. */
 export type StepCommand = Pick<Program, "command" | "args">;
 
+export interface KubernetesSettings {
+  image: string;
+  /** `null` leaves these two to the kubeconfig. */
+  namespace: string | null;
+  context: string | null;
+  resources: object;
+  nodeSelector: Record<string, string>;
+  tolerations: object[];
+  serviceAccount: string | null;
+  startTimeoutMs: number;
+  /** Merged into the Job's pod template. */
+  pod: { metadata?: object; spec?: object };
+}
+
 /** With an `agent`, `command` is its name and `args` is empty. */
 export interface Execute extends Program {
-  type: "shell";
+  type: "shell" | "kubernetes";
+  kubernetes?: KubernetesSettings;
   agent: Agent | null;
   /** Both are templates. `ref: null` is the default branch. */
   checkout: { ref: string | null; branch: string } | null;

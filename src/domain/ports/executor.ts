@@ -33,10 +33,13 @@ export interface LaunchPlan {
   /** The content of the context file. */
   context: object;
   workspace:
-    | { path: string; ifMissing: "create" | "fail" | "scratch" }
+    /** `path` is on the daemon's disk. What a job elsewhere leaves in a `disposable` one need not come back. */
+    | { path: string; ifMissing: "create" | "fail" | "scratch"; disposable?: boolean }
     /** No workspace: the job runs in a scratch directory. */
     | null;
   maxLogBytes: number;
+  /** The daemon enforces these. An executor that can enforce them while no daemon runs does so too. */
+  limits?: { maxDurationMs: number | null; graceMs: number };
 }
 
 export interface Launched {
@@ -67,6 +70,8 @@ export interface JobObserver {
    * An event of type `agent.report` is never dropped.
    */
   translate?(line: string): { text: string; events: JobEvent[] };
+  /** Why the job has not begun yet, each time that changes; `null` once it has. */
+  waiting?(reason: string | null): void;
   /** Redacted text, as it is added to the log. */
   output(stream: Stream, text: string): void;
   /** Settles when the events are stored. Until then their raw output must be kept, so that a crash loses none. */
@@ -85,6 +90,13 @@ export type Exit = { endedAt: number } & (
   | { kind: "not_started"; problem: string }
   /** It is gone and left no exit status. */
   | { kind: "lost"; cause: "reboot" | "vanished" }
+  /** What it runs on failed it, before or after it `began`: an eviction, a failed pull. Not the item's fault. */
+  | { kind: "disrupted"; reason: string; began: boolean }
+  | { kind: "out_of_memory" }
+  /** The executor stopped it at the plan's `maxDurationMs`. */
+  | { kind: "overdue" }
+  /** It exited with 0 elsewhere, but what it left cannot be brought back. */
+  | { kind: "uncollected"; problem: string }
 );
 
 /** Runs jobs that outlive the daemon. Every method is safe to repeat, in this process or a later one. */

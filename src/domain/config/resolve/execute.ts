@@ -2,13 +2,14 @@ import { posix } from "node:path";
 import { parseTemplate } from "../../template.ts";
 import type { Place } from "../place.ts";
 import type { WrittenExecute } from "../schema/execute.ts";
-import type { Execute } from "../types.ts";
+import type { Execute, Program } from "../types.ts";
 import { resolveAgent } from "./agent.ts";
 import { resolveCheckout } from "./checkout.ts";
 import type { WorkflowContext } from "./context.ts";
+import { resolveKubernetes } from "./kubernetes.ts";
 import { checkTemplate, resolveProgram } from "./program.ts";
 import { resolveSteps } from "./steps.ts";
-import { bytes, milliseconds, optionalMilliseconds, requireExactlyOne } from "./values.ts";
+import { bytes, milliseconds, optionalMilliseconds, refuseKeys, requireExactlyOne } from "./values.ts";
 
 const BASE_DIR = "workspace.base_dir";
 const DEFAULT_DIRECTORY = `{${BASE_DIR}}/{workflow.id}/{run.id}`;
@@ -24,7 +25,7 @@ export function resolveExecute(written: WrittenExecute, at: Place, context: Work
 
   requireExactlyOne(written, ["command", "agent"], at);
   const agent = resolveAgent(written, at, context);
-  const command = written.command ?? agent?.name ?? "";
+  const kubernetes = resolveKubernetes(written, at);
 
   const defaultDirectory = agent && context.scope.hasItems ? ITEM_DIRECTORY : DEFAULT_DIRECTORY;
   const workingDirectory = written.working_directory?.trim() ?? defaultDirectory;
@@ -34,7 +35,8 @@ export function resolveExecute(written: WrittenExecute, at: Place, context: Work
 
   return {
     type: written.type ?? "shell",
-    ...resolveProgram({ ...written, command }, at, "execute", context),
+    ...(kubernetes && { kubernetes }),
+    ...resolveWorker(written, agent?.name ?? "", at, context),
     agent,
     checkout: resolveCheckout(written, at.key("checkout"), context),
     ...resolveSteps(written, at, context),
@@ -46,6 +48,27 @@ export function resolveExecute(written: WrittenExecute, at: Place, context: Work
     keep: written.keep ?? [],
     keepMaxBytes: bytes(written.keep_max_size ?? "100MB"),
   };
+}
+
+/** In an image, `command` is the whole list, and a path in it has nothing to do with the config directory. */
+function resolveWorker(written: WrittenExecute, agentName: string, at: Place, context: WorkflowContext): Program {
+  const { type = "shell", command = agentName } = written;
+  const here = at.key("command");
+  const program = resolveProgram(
+    { ...written, command: Array.isArray(command) ? "" : command },
+    at,
+    "execute",
+    context,
+  );
+  if (!Array.isArray(command)) {
+    if (type !== "shell" && written.command) here.error(`must be a list with \`type: ${type}\`: [${command}, …].`);
+    return program;
+  }
+  if (type === "shell") here.error("must be one executable, not a list. Put its arguments in `args`.");
+  else refuseKeys(written, ["args"], at, `does not apply with \`type: ${type}\`. Add them to \`command\`.`);
+  const [first = "", ...args] = command.map((arg, index) => checkTemplate(arg, here.key(index), "execute", context));
+  if (first.trim() === "") here.error("must start with the program to run.");
+  return { ...program, command: first, args };
 }
 
 function directoryProblem(directory: string): string | null {

@@ -22,14 +22,14 @@ export function resolveSteps(
         "runs the checkout's code with the worker's secrets, and under `trust: anyone` that can be an outsider's pull request. Remove one of the two.",
       );
     }
-    return resolveStep(step, at.key(key), context);
+    return resolveStep(step, at.key(key), context, (written.type ?? "shell") !== "shell");
   };
   const verify = resolve("verify");
   const attempts = typeof written.verify === "object" && "attempts" in written.verify ? written.verify.attempts : 1;
   return { setup: resolve("setup"), verify: verify && { ...verify, attempts: attempts ?? 1 } };
 }
 
-function resolveStep(written: WrittenStep, at: Place, context: WorkflowContext): StepCommand {
+function resolveStep(written: WrittenStep, at: Place, context: WorkflowContext, inImage: boolean): StepCommand {
   const templates = (args: string[], listAt: Place) =>
     args.map((arg, index) => checkTemplate(arg, listAt.key(index), "execute", context));
 
@@ -40,7 +40,7 @@ function resolveStep(written: WrittenStep, at: Place, context: WorkflowContext):
   if (Array.isArray(written)) {
     if (written.length === 0) at.error("must not be empty.");
     const [command = "sh", ...args] = templates(written, at);
-    return { command: executable(command, at.key(0), context), args };
+    return { command: executable(command, at.key(0), context, inImage), args };
   }
   requireExactlyOne(written, ["run", "command"], at);
   const { run = "", command, args = [] } = written;
@@ -50,7 +50,7 @@ function resolveStep(written: WrittenStep, at: Place, context: WorkflowContext):
   }
   const namesFile = command.includes("/") && context.fileExists(commandFrom(context.configDir, command));
   if (/\s/.test(command.trim()) && !namesFile && !written.args) return commandLine(command, at.key("command"));
-  return { command: executable(command, at.key("command"), context), args: templates(args, at.key("args")) };
+  return { command: executable(command, at.key("command"), context, inImage), args: templates(args, at.key("args")) };
 }
 
 /** Without placeholders, since an item's title must never become shell code. */
@@ -63,10 +63,10 @@ function commandLine(line: string, at: Place): StepCommand {
   return { command: "/bin/sh", args: ["-c", literal(line)] };
 }
 
-function executable(written: string, at: Place, context: WorkflowContext): string {
-  const command = commandFrom(context.configDir, written);
+function executable(written: string, at: Place, context: WorkflowContext, inImage: boolean): string {
+  const command = inImage ? written.trim() : commandFrom(context.configDir, written);
   if (!Command.allows(written)) at.error("must be one executable. Give each argument an entry of its own.");
-  else if (written.includes("/") && !written.startsWith("/") && !context.fileExists(command)) {
+  else if (!inImage && written.includes("/") && !written.startsWith("/") && !context.fileExists(command)) {
     at.warn(`${command} does not exist. To run a script of the workspace, write the step as a command line.`);
   }
   return command;

@@ -1,3 +1,4 @@
+import { Image, kubernetesKeys, Resources } from "./kubernetes.ts";
 import { programKeys } from "./program.ts";
 import {
   Command,
@@ -49,8 +50,8 @@ const { command: _, ...argumentKeys } = programKeys;
 
 export const Execute = type({
   "+": "reject",
-  "type?": "'shell'",
-  "command?": Command,
+  "type?": "'shell' | 'kubernetes'",
+  "command?": Command.or(Texts),
   ...argumentKeys,
   "agent?": Agent,
   "checkout?": Checkout,
@@ -62,6 +63,9 @@ export const Execute = type({
   "cancel_grace?": Duration,
   "keep?": KeepPattern.array(),
   "keep_max_size?": Size,
+  "image?": Image,
+  "resources?": Resources,
+  ...kubernetesKeys,
 });
 
 export type WrittenExecute = typeof Execute.infer;

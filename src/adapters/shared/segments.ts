@@ -1,8 +1,8 @@
 import { readSync } from "node:fs";
 import type { Stream } from "../../domain/ports/executor.ts";
-import { FILES, STREAMS } from "../shared/data-layout.ts";
-import { namesIn, removeFile, statOf, unlessMissing, withFile } from "../shared/local-files.ts";
-import type { RawOutput } from "../shared/output-pump.ts";
+import { FILES, STREAMS } from "./data-layout.ts";
+import { namesIn, removeFile, statOf, unlessMissing, withFile } from "./local-files.ts";
+import type { RawOutput } from "./output-pump.ts";
 
 export interface SegmentPlace {
   segment: number;
@@ -13,7 +13,8 @@ export interface SegmentPlace {
 const buffer = Buffer.allocUnsafe(64 * 1024);
 
 const segmentPrefix = (stream: Stream) => `${FILES.rawPrefix}${stream}.`;
-const segmentFile = (jobDir: string, stream: Stream, segment: number) => `${jobDir}/${segmentPrefix(stream)}${segment}`;
+export const segmentFile = (jobDir: string, stream: Stream, segment: number) =>
+  `${jobDir}/${segmentPrefix(stream)}${segment}`;
 
 /** The wrapper's numbered output files. One is complete when the next exists. */
 export function segmentsIn(jobDir: string): RawOutput<SegmentPlace> {
@@ -43,13 +44,18 @@ export function segmentsIn(jobDir: string): RawOutput<SegmentPlace> {
   };
 }
 
-/** Epoch ms, or 0. The newest segment is never deleted; an empty one was begun at the start or just after output. */
+/** The newest segment is never deleted. */
+export function newestSegment(jobDir: string, stream: Stream, names = namesIn(jobDir)): number {
+  const prefix = segmentPrefix(stream);
+  const numbers = names.filter((name) => name.startsWith(prefix)).map((name) => Number(name.slice(prefix.length)));
+  return numbers.reduce((a, b) => Math.max(a, b), 0);
+}
+
+/** Epoch ms, or 0. An empty segment was begun at the start or just after output. */
 export function lastWriteAt(jobDir: string): number {
   const names = namesIn(jobDir);
   const times = STREAMS.map((stream) => {
-    const prefix = segmentPrefix(stream);
-    const numbers = names.filter((name) => name.startsWith(prefix)).map((name) => Number(name.slice(prefix.length)));
-    const newest = numbers.reduce((a, b) => Math.max(a, b), 0);
+    const newest = newestSegment(jobDir, stream, names);
     const stat = statOf(segmentFile(jobDir, stream, newest));
     return stat && newest + stat.size > 0 ? Math.round(stat.mtimeMs) : 0;
   });
