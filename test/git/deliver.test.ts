@@ -95,6 +95,15 @@ test("the base's agent settings are not committed, and the pull request's head m
   expect(await unsavedWork()).toBeNull();
 });
 
+test("on an issue's branch, an agent's changes to its settings are delivered", async () => {
+  const { checkOut, deliver, origin, sh } = await setUp({ "CLAUDE.md": "base\n" });
+  origin.commit(BRANCH, { "CLAUDE.md": "first\n" });
+  const checkout = await checkOut({ baseAgentSettings: true });
+  await sh("echo second >>CLAUDE.md");
+  await deliver(checkout);
+  expect(origin.read(BRANCH, "CLAUDE.md")).toBe("first\nsecond\n");
+});
+
 test("nothing that the worker left is executed, redirects the push, or brings in files from outside", async () => {
   const { checkOut, deliver, origin, root, sh } = await setUp();
   const checkout = await checkOut();

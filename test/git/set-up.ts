@@ -42,7 +42,15 @@ export async function setUp(files = { "README.md": "Hello\n" }) {
   const place = { branch: BRANCH, base: null, pullRequest: null, continues: false, baseAgentSettings: false };
 
   return {
-    ...{ root, double, repo, origin, remote, dataDir, path, warnings, checkouts },
+    root,
+    double,
+    repo,
+    origin,
+    remote,
+    dataDir,
+    path,
+    warnings,
+    checkouts,
     checkOut: (given = {}, signal = NEVER) => checkouts.checkOut({ ...usual, ...place, ...given }, signal),
     deliver: (checkout, given = {}) => checkouts.deliver({ ...usual, checkout, message: "The rest", ...given }, NEVER),
     unsavedWork: (dir = path) => findGitWork(dir, env.PATH),

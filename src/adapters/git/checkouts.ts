@@ -37,7 +37,9 @@ export function createCheckouts(deps: { dataDir: string; env: NodeJS.ProcessEnv;
     checkOut: (request, signal) =>
       failingAsSource(`check out into ${request.path}`, () => {
         checkPlace(request);
-        return atWorkspace(checkOut, request, signal);
+        // On a branch of our own, changing those settings may be the very task.
+        const baseAgentSettings = request.baseAgentSettings && request.pullRequest !== null;
+        return atWorkspace(checkOut, { ...request, baseAgentSettings }, signal);
       }),
     deliver: (request, signal) =>
       failingAsSource(`deliver from ${request.path}`, () => atWorkspace(deliver, request, signal)),

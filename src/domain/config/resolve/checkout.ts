@@ -1,3 +1,4 @@
+import { refNameFault } from "../../ref-names.ts";
 import { parseTemplate, placeholdersOf } from "../../template.ts";
 import type { Place } from "../place.ts";
 import type { WrittenExecute } from "../schema/execute.ts";
@@ -5,8 +6,6 @@ import type { Execute } from "../types.ts";
 import type { WorkflowContext } from "./context.ts";
 import { checkTemplate } from "./program.ts";
 
-// What `git check-ref-format --branch` refuses.
-const BAD_REF = /[\p{Cc} ~^:?*[\\]|\.\.|@\{|\/\/|(?:^|\/)\.|\.lock(?:$|\/)|^[-/]|[./]$/u;
 const DIFFERS_BY_ITEM = /^(item\.|run\.id$)/;
 
 export function resolveCheckout(
@@ -33,7 +32,7 @@ export function resolveCheckout(
 function checkRef(text: string, at: Place, context: WorkflowContext): string {
   const template = parseTemplate(text);
   const parts = "parts" in template ? template.parts : [];
-  if (BAD_REF.test(parts.map((part) => (typeof part === "string" ? part : "value")).join(""))) {
+  if (parts.length > 0 && refNameFault(parts.map((part) => (typeof part === "string" ? part : "value")).join(""))) {
     at.error('is not a name that git accepts. Use letters, digits, "-" and "_", with "/" or "." between them.');
   }
   return checkTemplate(text, at, "checkout", context);
