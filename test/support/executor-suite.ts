@@ -13,7 +13,7 @@ import {
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import type { Executor, JobEvent, LaunchPlan } from "../../src/domain/ports/executor.ts";
+import type { Executor, Job, JobEvent, LaunchPlan } from "../../src/domain/ports/executor.ts";
 import type { RunFiles, RunOutput } from "../../src/domain/ports/run-files.ts";
 
 /** Called once per simulated daemon; those of one test share a data directory. */
@@ -21,6 +21,8 @@ export type CreateExecutor = (deps: { dataDir: string; knownSecrets: () => strin
   executor: Executor;
   runFiles: RunFiles;
   runOutput: RunOutput;
+  /** For a job that works on a copy: where this machine has that copy, once there is one. */
+  liveWorkspace?(job: Job): string | undefined;
 };
 
 export const MIB = 1024 * 1024;
@@ -106,10 +108,12 @@ export function jobUnderTest(create: CreateExecutor, { step = "main", known = []
       t.cursor = { stdout: 0, stderr: 0 };
     },
     open(name: string) {
+      if (t.liveWorkspace) return void until(() => writeFileSync(join(t.liveWorkspace(t.job), name), ""));
       mkdirSync(workspace, { recursive: true });
       writeFileSync(join(workspace, name), "");
     },
-    reached: (name: string) => until(() => expect(existsSync(join(workspace, name))).toBe(true)),
+    reached: (name: string) =>
+      until(() => expect(existsSync(join(t.liveWorkspace?.(t.job) ?? workspace, name))).toBe(true)),
     printed: (text: string) => until(() => expect(t.live.stdout).toContain(text)),
     log: async (stream = "stdout") =>
       (await t.runOutput.readLog(job.runId, stream, { offset: 0, limit: 99 * MIB })).data,
