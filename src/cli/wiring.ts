@@ -12,6 +12,7 @@ import { createFilesSources } from "../adapters/files/files-source.ts";
 import { createCheckouts } from "../adapters/git/checkouts.ts";
 import { createGithub } from "../adapters/github/github.ts";
 import { serveApi } from "../adapters/http/server.ts";
+import { kubernetesOnDemand } from "../adapters/kubernetes/kubernetes.ts";
 import { createWebhookDelivery } from "../adapters/notify/webhook.ts";
 import { createShell } from "../adapters/shell/shell.ts";
 import { openHistory } from "../adapters/store/history.ts";
@@ -96,12 +97,13 @@ function openPorts({ configDir, dataDir }: Dirs, database: string, logger: Logge
     knownSecrets: github.credentials.known,
     logger,
   });
+  const onKubernetes = kubernetesOnDemand({ dataDir, knownSecrets: github.credentials.known, logger });
   const ports: Ports = {
     ...shell,
     clock,
     logger,
     dataDir,
-    executorFor: () => executor,
+    executorFor: (execute) => (execute?.kubernetes ? onKubernetes(execute.kubernetes) : executor),
     agents,
     checkouts: createCheckouts({ dataDir, env, logger }),
     store: openStore(database),
