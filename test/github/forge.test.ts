@@ -6,7 +6,17 @@ import { failureOf, MINUTE, OWN, setUp } from "./set-up.ts";
 const CODER = { identity: "coder" };
 const MARKER = commentMarker("run-1", 3);
 const KEYED = { ...OWN, keyMarker: "<!-- adispatchd-key:status -->" };
-const DRAFT = { branch: "fix", base: "main", title: "Fix", body: "Why", closes: "1", draft: false, labels: ["bot"] };
+const DRAFT = {
+  branch: "fix",
+  base: "main",
+  title: "Fix",
+  body: "Why",
+  closes: "1",
+  draft: false,
+  labels: ["bot"],
+  marker: MARKER,
+};
+const LATER = { ...DRAFT, marker: commentMarker("run-2", 3) };
 const ALL = { pullRequest: 2, kinds: ["comment", "review", "check_failure"] };
 
 async function withIssue(options = {}) {
@@ -43,17 +53,18 @@ test("a branch gets one pull request, also after a lost reply and while the list
   expect((await failureOf(forge.upsertPullRequest(DRAFT, CODER))).kind).toBe("outage");
   catchUp();
   expect(await forge.upsertPullRequest(DRAFT, CODER)).toEqual({ number: 2, url: repo.issue(2).url, created: true });
-  expect(await forge.upsertPullRequest({ ...DRAFT, title: "Better" }, CODER)).toMatchObject({
+  expect(await forge.upsertPullRequest({ ...LATER, title: "Better" }, CODER)).toMatchObject({
     number: 2,
     created: false,
   });
-  expect(repo.issue(2)).toMatchObject({ title: "Better", body: "Why\n\nCloses #1", labels: ["bot"] });
+  expect(repo.issue(2)).toMatchObject({ title: "Better", body: `Why\n\nCloses #1\n\n${MARKER}`, labels: ["bot"] });
   expect(repo.issues.size).toBe(2);
 
   double.lagLists();
   repo.issue(2).merge();
-  for (const created of [true, false])
-    expect(await forge.upsertPullRequest(DRAFT, CODER)).toMatchObject({ number: 3, created });
+  for (const draft of [DRAFT, LATER, LATER, DRAFT]) {
+    expect(await forge.upsertPullRequest(draft, CODER)).toMatchObject({ number: 3, created: draft === DRAFT });
+  }
 });
 
 test("a person's pull request keeps its words, and a fork's branch of the same name is not ours", async () => {
@@ -71,7 +82,7 @@ test("text that is too long is cut, and still closes the issue", async () => {
     CODER,
   );
   expect(repo.issue(2).title).toMatch(/^a b.{252}…$/);
-  expect(repo.issue(2).body).toMatch(/^&lt;!--[^]*\[cut to fit\]\n```\n\nCloses #1$/);
+  expect(repo.issue(2).body).toMatch(/^&lt;!--[^]*\[cut to fit\]\n```\n\nCloses #1\n\n<!--.*-->$/);
   await forge.postReview(2, { verdict: "approve", text: "x".repeat(70_000), headSha: null }, MARKER, CODER);
   expect(await forge.findReview(2, MARKER, CODER)).not.toBeNull();
 });

@@ -88,7 +88,16 @@ test("every request of ours and every reply of the double is as GitHub describes
 
   const { forge } = source;
   repo.branches.push("fix");
-  const draft = { branch: "fix", base: "main", title: "Fix", body: "", closes: "1", draft: true, labels: ["bot"] };
+  const draft = {
+    branch: "fix",
+    base: "main",
+    title: "Fix",
+    body: "",
+    closes: "1",
+    draft: true,
+    labels: ["bot"],
+    marker,
+  };
   for (const title of ["Fix", "Fix it"]) await forge.upsertPullRequest({ ...draft, title }, OWN);
   await forge.commitAuthor(OWN);
   await forge.postReview(2, { verdict: "approve", text: "Good", headSha: pull.pull.headSha }, marker, OWN);

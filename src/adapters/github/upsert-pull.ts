@@ -1,4 +1,4 @@
-import { markedComment } from "../../domain/comment.ts";
+import { endsWithMarker, markedComment } from "../../domain/comment.ts";
 import { SourceError } from "../../domain/errors.ts";
 import type { Forge, PullRequestDraft } from "../../domain/ports/forge.ts";
 import { isBy, MAX_BODY_LENGTH, type RawWriting, readAfresh } from "./authorship.ts";
@@ -9,7 +9,7 @@ import { Recent } from "./recent.ts";
 import type { Repository } from "./repository.ts";
 
 const MAX_TITLE_LENGTH = 256;
-const ROOM_FOR_ENDING = 200;
+const ROOM_FOR_ENDING = 400;
 
 interface RawPull extends RawWriting {
   number: number;
@@ -24,8 +24,6 @@ export function pullUpserter(repository: Repository): Forge["upsertPullRequest"]
   const path = `${repository.path}/pulls`;
   /** By branch, since the list lags. */
   const numbers = new Recent<number>(repository.clock);
-  /** Branches whose pull request we may have opened without having said so yet. */
-  const unannounced = new Set<string>();
 
   async function findOpen(client: Client, { branch, base }: PullRequestDraft, signal?: AbortSignal) {
     const head = encodeURIComponent(`${repository.config.owner}:${branch}`);
@@ -43,20 +41,19 @@ export function pullUpserter(repository: Repository): Forge["upsertPullRequest"]
 
   async function open(client: Client, draft: PullRequestDraft, signal?: AbortSignal): Promise<RawPull> {
     const { branch, base } = draft;
-    const body = { ...textOf(draft), head: branch, base, draft: draft.draft };
+    const body = { ...textOf(draft, draft.marker), head: branch, base, draft: draft.draft };
     try {
       const reply = await client.request({ method: "POST", path, body, once: true, signal });
-      unannounced.add(branch);
       return reply.body as RawPull;
     } catch (error) {
-      if (isFailure(error, "outage") && error.facts.outcomeUnknown) unannounced.add(branch);
       if (!isFailure(error, "invalid") || !/already exists/i.test(error.message)) throw error;
       throw new SourceError("outage", `${branch} has a pull request that GitHub does not list yet.`);
     }
   }
 
   async function update(client: Client, pull: RawPull, draft: PullRequestDraft, signal?: AbortSignal) {
-    const body = textOf(draft);
+    // The marker stays that of the run which opened it.
+    const body = textOf(draft, /^<!-- adispatchd:.* -->/m.exec(pull.body ?? "")?.[0] ?? "");
     const differs = body.title !== pull.title || body.body !== (pull.body ?? "");
     // The words of a pull request that someone else opened are theirs.
     if (differs && (await isBy(client, pull))) {
@@ -72,7 +69,7 @@ export function pullUpserter(repository: Repository): Forge["upsertPullRequest"]
       return found ?? open(client, draft, signal);
     };
     // GitHub refuses a second pull request for a branch, so trying again cannot make two.
-    const { number, html_url: url, labels } = await retryingOutages(repository.clock, upsert, signal);
+    const { number, html_url: url, labels, body } = await retryingOutages(repository.clock, upsert, signal);
     numbers.set(draft.branch, number);
     const present = labels.map(({ name }) => name);
     await writeLabels(
@@ -82,16 +79,16 @@ export function pullUpserter(repository: Repository): Forge["upsertPullRequest"]
       { add: draft.labels, remove: [] },
       { signal },
     );
-    return { number, url, created: unannounced.delete(draft.branch) };
+    return { number, url, created: endsWithMarker(body ?? "", draft.marker) };
   };
 }
 
-function textOf({ title, body, closes, branch }: PullRequestDraft): { title: string; body: string } {
+function textOf({ title, body, closes, branch }: PullRequestDraft, marker: string): { title: string; body: string } {
   const letters = [...(title.replaceAll(/\s+/g, " ").trim() || branch)];
   const cut = letters.length > MAX_TITLE_LENGTH ? [...letters.slice(0, MAX_TITLE_LENGTH - 1), "…"] : letters;
   const text = markedComment(body, "", MAX_BODY_LENGTH - ROOM_FOR_ENDING).trimEnd();
   const ending = closes === null ? "" : `${closingFenceFor(text)}\n\nCloses #${closes}`;
-  return { title: cut.join(""), body: (text + ending).trim() };
+  return { title: cut.join(""), body: `${text}${ending}\n\n${marker}`.trim() };
 }
 
 /** Inside a code block that was left open, as a cut may leave it, "Closes" closes nothing. */
