@@ -31,8 +31,7 @@ export function stateOf(run: Api.Run): Cell {
 }
 
 export function messageOfRun(run: Api.Run): string {
-  const progress =
-    run.progress === null ? null : `${Math.round(run.progress > 1 ? run.progress : run.progress * 100)}%`;
+  const progress = run.progress === null ? null : `${Math.round(run.progress)}%`;
   const parts = run.active
     ? [progress, run.statusMessage]
     : [run.lifecycleFailed ? "(a hook failed)" : null, run.resultMessage ?? run.finalReason];
