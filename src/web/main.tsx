@@ -1,8 +1,9 @@
 import { render } from "preact";
-import { App } from "./shell/app.tsx";
 import "./styles/tokens.css";
 import "./styles/base.css";
 import "./styles/controls.css";
 import "./styles/content.css";
+// After the shared styles, so that a page's own rules win.
+import { App } from "./shell/app.tsx";
 
 render(<App />, document.body);

@@ -39,7 +39,8 @@ test("a run is started by keyboard, its action skipped, and it is run again", as
   await open(page, `${daemon.url}/workflows/release`);
   await page.getByRole("button", { name: "Start Release" }).press("Enter");
   await page.getByLabel("bump").waitFor();
-  await page.keyboard.type("mi\tt\tfirst try\n");
+  for (const key of ["ArrowDown", "Tab", "ArrowUp", "Tab"]) await page.keyboard.press(key);
+  await page.keyboard.type("first try\n");
   await see(page.locator(".log"), "Releasing: minor true first try");
   await pressAndConfirm(page, "Skip");
   await page.getByRole("link", { name: /^Actions/ }).click();
@@ -163,7 +164,7 @@ test("a 100 MB log is paged, searched to its middle and downloaded whole", async
   await press(page, "Top");
   await see(log, "first line");
   await log.getByRole("button", { name: /Later output/ }).click();
-  await see(log, "Earlier output (63.9 KiB)");
+  await see(log, "Earlier output (64.0 KiB)");
 
   const [download] = await Promise.all([page.waitForEvent("download"), page.getByText("Download").click()]);
   expect(statSync(await download.path()).size).toBe(100_000_035);

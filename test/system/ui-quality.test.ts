@@ -17,23 +17,19 @@ test.for([
     await page.setViewportSize(VIEWPORTS[screen]);
     await page.addInitScript(axe.source);
     const paths = [
-      ...[
-        "/",
-        "/runs",
-        "/workflows",
-        "/workflows/coder",
-        "/workflows/audit",
-        "/item?key=issues:5",
-        "/views",
-        "/blocks",
-      ],
-      ...[
-        "/config",
-        "/nowhere",
-        `/runs/${running.id}`,
-        `/runs/${crashed.id}?tab=events`,
-        `/runs/${halted.id}?tab=actions`,
-      ],
+      "/",
+      "/runs",
+      "/workflows",
+      "/workflows/coder",
+      "/workflows/audit",
+      "/item?key=issues:5",
+      "/views",
+      "/blocks",
+      "/config",
+      "/nowhere",
+      `/runs/${running.id}`,
+      `/runs/${crashed.id}?tab=events`,
+      `/runs/${halted.id}?tab=actions`,
       `/inspector?actor=run:${running.id}`,
     ];
     for (const path of paths) {

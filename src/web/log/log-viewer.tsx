@@ -106,7 +106,11 @@ function Log({ log, run, children }: { log: LogName; run: Api.RunDetail; childre
           <TextWrap size={14} />
           Wrap
         </button>
-        <a class="button plain" download="" href={API + path`/runs/${log.runId}/logs/download?stream=${log.stream}`}>
+        <a
+          class="button plain"
+          download={`${log.runId}.${log.stream}.log`}
+          href={API + path`/runs/${log.runId}/logs/download?stream=${log.stream}`}
+        >
           <Download size={14} />
           Download
         </a>

@@ -56,7 +56,7 @@ export function KeptFiles({ runId }: { runId: string }) {
               <li key={file.path}>
                 <a
                   class="grow title"
-                  download=""
+                  download={file.path.split("/").at(-1)}
                   href={`${API}${base}/${file.path.split("/").map(encodeURIComponent).join("/")}`}
                 >
                   <Download size={14} /> {file.path}

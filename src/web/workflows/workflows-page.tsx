@@ -83,7 +83,7 @@ export function TriggerText({ trigger }: { trigger: Api.Trigger }) {
   if (trigger.type === "schedule")
     return (
       <>
-        On the schedule <code>{trigger.cron}</code> in {trigger.timezone}
+        On the schedule <code class="key">{trigger.cron}</code> in {trigger.timezone}
       </>
     );
   return <>{trigger.type === "source" ? `On items from ${trigger.sources.join(", ")}` : "By hand"}</>;
