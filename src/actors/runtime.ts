@@ -42,8 +42,17 @@ export function createRuntime(ports: Ports, config: Config): Runtime {
   const stopped = waiter<RunRecord[]>();
   const directChildren = childDirector(core);
 
+  let systemLoss: string | null = null;
+
   function openGate(): void {
     if (!host.isLive(SYSTEM)) host.spawn(SYSTEM, undefined);
+    if (systemLoss !== null) {
+      // It may have been paused, or had workflows switched off, and going on regardless could cost money.
+      host.send(SYSTEM, { type: "pause.requested" });
+      const text = `The scheduler is paused, because its pause and overrides are lost (${systemLoss}). Check them, then run: adispatch resume`;
+      core.notify("recovery_failed", text, { runId: null, reason: systemLoss });
+      systemLoss = null;
+    }
     const overrides = core.system.overrides.filter((override) => survivesReload(override, core.config));
     host.send(SYSTEM, { type: "config.loaded", hash: core.config.hash, overrides });
     host.send(SYSTEM, { type: "recovery.finished" });
@@ -86,7 +95,7 @@ export function createRuntime(ports: Ports, config: Config): Runtime {
       "hook-chain": bindHookChain(core),
       "retry-block": bindRetryBlock(core),
     },
-    supervisor(core, { system: openGate, children: directChildren }),
+    supervisor(core, { system: openGate, children: directChildren, systemLost: (problem) => (systemLoss = problem) }),
   );
   return runtime;
 }

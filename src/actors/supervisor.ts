@@ -14,7 +14,10 @@ import type { Supervisor } from "./durable/host.ts";
 /** An actor that fails as soon as it is restarted must not spin. */
 const RESTART_DELAY_MS = 5_000;
 
-export function supervisor(core: Core, restart: { system(): void; children(): void }): Supervisor {
+export function supervisor(
+  core: Core,
+  restart: { system(): void; children(): void; systemLost(problem: string): void },
+): Supervisor {
   const rebuilding = new Set<string>();
   const readopted = new Set<string>();
 
@@ -58,6 +61,7 @@ export function supervisor(core: Core, restart: { system(): void; children(): vo
       const [, workflowId = "", ...key] = address.id.split(":");
       core.clock.defer(() => core.host.isLive(address) || spawnRetryBlock(core, workflowId, key.join(":") || null));
     } else {
+      if (address.id === SYSTEM.id) restart.systemLost(problem);
       core.clock.at(core.clock.now() + RESTART_DELAY_MS, address.id === SYSTEM.id ? restart.system : restart.children);
     }
   };

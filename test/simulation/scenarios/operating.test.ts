@@ -141,3 +141,16 @@ describe("retention", () => {
     expect([world.runs().length, world.database.deletedRuns.size]).toEqual([1, 1]);
   });
 });
+
+test("a daemon that has lost its pause and overrides comes up paused, and says so", async () => {
+  const world = started({ coder: onLabel("ready") });
+  await world.pass(MINUTE);
+  world.crash();
+  world.database.damage("system", { snapshot: "{" });
+  world.tracker.add("ready");
+  await world.restart();
+  await world.pass(5 * MINUTE);
+  expect([world.runs(), world.notified()]).toEqual([[], ["recovery_failed"]]);
+  await world.answer(world.daemon.resume());
+  await world.until(() => world.runs().length === 1);
+});
