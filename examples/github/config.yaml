@@ -2,6 +2,9 @@
 server:
   port: 8787
 
+# The web UI and the API need a login. `adispatch auth link` prints a link that logs you in.
+auth: { mode: token }
+
 scheduler:
   polling_interval: 1m
   max_concurrent: 3

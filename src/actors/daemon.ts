@@ -98,6 +98,12 @@ export function createDaemon(ports: Ports, config: Config): { daemon: Daemon; li
       await committed(core);
       return { notification, requeued };
     },
+    async noteUserAction(runIds, action) {
+      // The action may have stopped the daemon, and closed its store.
+      if (core.journal.isClosed) return;
+      for (const runId of runIds) core.runs.find(runId)?.note("audit.user_action", action);
+      await core.journal.attempted();
+    },
 
     machines: describeMachines,
     actors: () => listActors(core),

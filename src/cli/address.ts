@@ -1,6 +1,6 @@
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { hostInUrl } from "../domain/api/address.ts";
+import { reachableName } from "../domain/api/address.ts";
 import type { Dirs } from "./local.ts";
 
 const NOTE_FILE = "daemon.json";
@@ -36,7 +36,7 @@ export async function findDaemon({ url, configDir, dataDir }: Dirs & { url?: str
 async function configuredUrl(configDir: string): Promise<string> {
   const text = readIfThere(join(configDir, "config.yaml")) ?? readIfThere(join(configDir, "config.yml"));
   const { host, port } = text ? (await import("./configured-server.ts")).configuredServer(text) : {};
-  const name = typeof host === "string" && !["0.0.0.0", "::"].includes(host) ? hostInUrl(host) : DEFAULT_HOST;
+  const name = typeof host === "string" ? reachableName(host) : DEFAULT_HOST;
   const url = `http://${name}:${typeof port === "number" ? port : DEFAULT_PORT}`;
   return URL.canParse(url) ? url : `http://${DEFAULT_HOST}:${DEFAULT_PORT}`;
 }

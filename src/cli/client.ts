@@ -1,8 +1,9 @@
 import type { IncomingMessage } from "node:http";
+import { cliTokenFor } from "../adapters/auth/cli-token.ts";
 import type { ErrorReply } from "../domain/api/replies.ts";
 import { messageOf, Refusal } from "../domain/errors.ts";
 import { findDaemon } from "./address.ts";
-import { commandLine } from "./command-line.ts";
+import { commandLine, shortPath } from "./command-line.ts";
 import type { Context } from "./context.ts";
 
 /** A dry run or a view may wait this long on a slow source. */
@@ -47,20 +48,42 @@ export class Client {
   }
 
   private async call<Reply>(method: string, route: string, body?: string, signal?: AbortSignal): Promise<Reply> {
-    const { status, text } = await this.send(method, route, body, signal).catch((error) => {
+    const token = this.token();
+    const { status, text } = await this.send(method, route, token, body, signal).catch((error) => {
       throw this.unreachable(error);
     });
+    // A daemon that has just started has a new token.
+    if (status === 401 && token !== this.token()) return this.call(method, route, body, signal);
     const reply = parseObject(text);
     if (reply && status < 300) return reply as Reply;
     const { error } = (reply ?? {}) as Partial<ErrorReply>;
+    if (error?.code === "authentication_required" && !token) throw new Refusal(error.code, this.tokenAdvice());
     if (error?.code) throw new Refusal(error.code, error.message, error.details);
     throw new Unreachable(`Something other than adispatchd answers at ${this.url} (HTTP ${status}).`, false);
   }
 
-  private async send(method: string, route: string, body?: string, signal?: AbortSignal) {
+  private token(): string | undefined {
+    const given = (this.context.token ?? process.env.ADISPATCH_TOKEN)?.trim();
+    if (!given) return cliTokenFor(this.context.dataDir, this.url);
+    if (/^[!-~]+$/.test(given)) return given;
+    throw new Refusal("usage", "The token in --token or $ADISPATCH_TOKEN has a space or another stray character.");
+  }
+
+  private tokenAdvice(): string {
+    return (
+      `The daemon at ${this.url} needs a login, and ${shortPath(this.context.dataDir)} has no token for that address. ` +
+      "Give its directories with --config-dir or --data-dir and no --url, or a token with $ADISPATCH_TOKEN or --token."
+    );
+  }
+
+  private async send(method: string, route: string, token?: string, body?: string, signal?: AbortSignal) {
     // Importing node:http as a module would load Node's whole fetch stack with it.
     const { request } = process.getBuiltinModule(this.url.startsWith("https:") ? "node:https" : "node:http") as Http;
-    const headers = { "x-adispatch-request": "1", "content-type": "application/json" };
+    const headers = {
+      "x-adispatch-request": "1",
+      "content-type": "application/json",
+      ...(token && { authorization: `Bearer ${token}` }),
+    };
     const response = await new Promise<IncomingMessage>((resolve, reject) => {
       const options = { method, headers, signal, agent: false, timeout: SILENCE_LIMIT_MS };
       const sending = request(`${this.url}/api/v1${route}`, options, resolve);

@@ -10,6 +10,7 @@ export const EXIT = { ok: 0, failed: 1, usage: 2, unreachable: 3, timedOut: 4, c
 export interface Context extends Dirs {
   json?: boolean;
   url?: string;
+  token?: string;
   loadLocal(): Promise<Local>;
 }
 

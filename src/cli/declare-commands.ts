@@ -1,5 +1,6 @@
 // Every command's name, flags and help. Its code is loaded only when it runs.
 import { Option, type Command } from "commander";
+import { ROLES } from "../domain/roles.ts";
 import type { Exit } from "./context.ts";
 import { daemonUrl, duration, githubRepository, instant, integer, parameter } from "./flag-values.ts";
 
@@ -18,7 +19,9 @@ function reporting(...declaration: Parameters<typeof command>): Command {
 }
 
 function remote(...declaration: Parameters<typeof command>): Command {
-  return reporting(...declaration).option("--url <url>", "the daemon's address (default: found by itself)", daemonUrl);
+  return reporting(...declaration)
+    .option("--url <url>", "the daemon's address (default: found by itself)", daemonUrl)
+    .option("--token <token>", "log in with this (default: $ADISPATCH_TOKEN, or the data directory's)");
 }
 
 function waiting(stop: Command): Command {
@@ -38,6 +41,7 @@ export function declareCommands(program: Command, lazy: Lazy): void {
   declareRuns(program.commandsGroup("Runs:"), lazy);
   declareRepairs(program.commandsGroup("What needs a person:"), lazy);
   declareSetup(program.commandsGroup("Workflows and configuration:"), lazy);
+  declareLogin(program.commandsGroup("Login:"), lazy);
 }
 
 function declareDaemon(program: Command, lazy: Lazy): void {
@@ -139,6 +143,32 @@ function declareRepairs(program: Command, lazy: Lazy): void {
   remote(program, "skip <action>", "skip a failed action and go on with its hook", "skip 12").action(
     lazy(async () => (await repairs()).skip),
   );
+}
+
+function declareLogin(program: Command, lazy: Lazy): void {
+  const logins = () => import("./commands/auth.ts");
+  const auth = command(program, "auth", "get a login link, or hash a password", "auth link");
+  reporting(auth, "link", "print a fresh one-click login link for the web UI", "auth link")
+    .option("--base-url <url>", "where your browser reaches this daemon, such as through a tunnel", daemonUrl)
+    .action(lazy(async () => (await logins()).link));
+  reporting(auth, "hash-password", "hash a password, typed or piped in", "auth hash-password").action(
+    lazy(async () => (await logins()).hash),
+  );
+
+  const tokens = () => import("./commands/token.ts");
+  const token = command(program, "token", "manage named tokens; needs no daemon", "token create ci --role operator");
+  reporting(token, "create <name>", "make a token and print it, once", "token create ci --role operator")
+    .addOption(new Option("--role <role>", "what it may do").choices(ROLES).default("viewer"))
+    .action(lazy(async () => (await tokens()).create));
+  reporting(token, "list", "list the tokens", "token list").action(lazy(async () => (await tokens()).list));
+  reporting(token, "revoke <name>", "end a token, with its sessions and streams", "token revoke ci").action(
+    lazy(async () => (await tokens()).revoke),
+  );
+
+  remote(program, "audit", "list who changed what, newest first", "audit --limit 100")
+    .option("-n, --limit <count>", "how many", integer(1, 1000), 20)
+    .option("--offset <count>", "skip this many", integer(0, 1e9))
+    .action(lazy(async () => (await logins()).audit));
 }
 
 function declareSetup(program: Command, lazy: Lazy): void {

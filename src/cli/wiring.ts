@@ -6,6 +6,7 @@ import manifest from "../../package.json" with { type: "json" };
 import type { Ports } from "../actors/core.ts";
 import { createDaemon, dryRunAlone } from "../actors/daemon.ts";
 import { agents } from "../adapters/agents/agents.ts";
+import { createAccess } from "../adapters/auth/access.ts";
 import { systemClock } from "../adapters/clock/system-clock.ts";
 import { configFiles } from "../adapters/config/config-files.ts";
 import { createFilesSources } from "../adapters/files/files-source.ts";
@@ -20,9 +21,11 @@ import { lockDataDirectory } from "../adapters/store/lock.ts";
 import { databasePath } from "../adapters/store/paths.ts";
 import { openStore } from "../adapters/store/store.ts";
 import { hostInUrl } from "../domain/api/address.ts";
+import { openBindProblem } from "../domain/config/auth-settings.ts";
 import { formatProblem } from "../domain/config/problems.ts";
 import type { Config } from "../domain/config/types.ts";
 import { Refusal } from "../domain/errors.ts";
+import type { ConfigFiles } from "../domain/ports/config.ts";
 import type { Logger } from "../domain/ports/logger.ts";
 import type { Dirs, Local } from "./local.ts";
 
@@ -44,13 +47,17 @@ export const local: Local = {
       closers.push(lock.release);
       const { ports, runOutput, github } = openPorts(options, databasePath(options.dataDir), logger);
       closers.push(ports.store.close, ports.history.close);
+      ports.configFiles = keepingLogin(ports.configFiles, host);
       const { daemon, lifecycle } = createDaemon(ports, config);
+      const settings = () => daemon.config().auth;
+      const { access, listenOn } = createAccess({ dataDir: options.dataDir, env: process.env, logger, settings });
 
       // Both listen first, so that a daemon that cannot be reached has not touched any run.
       const { version } = manifest;
+      const { history } = ports;
       const webDir = join(import.meta.dirname, "web");
-      const server = await serveApi({ daemon, history: ports.history, runOutput, logger, version, webDir, host, port });
-      closers.push(server.close);
+      const server = await serveApi({ access, daemon, history, runOutput, logger, version, webDir, host, port });
+      closers.push(server.close, listenOn(server));
       if (port === 0) lock.setAddress(new URL(server.url).host);
       if (config.webhooks) closers.push((await github.listenForWebhooks(config.webhooks)).close);
       lifecycle.recover();
@@ -84,6 +91,21 @@ function loadConfig({ configDir, dataDir }: Dirs, logger: Logger): Config {
   for (const warning of loaded.warnings) logger.warn(formatProblem(warning));
   if (loaded.ok) return loaded.config;
   throw new Refusal("config_invalid", `The config in ${configDir} has errors.`, { errors: loaded.errors });
+}
+
+/** The listener stays on `host` until a restart, so no reload may take the login away from an open one. */
+function keepingLogin(files: ConfigFiles, host: string): ConfigFiles {
+  return {
+    ...files,
+    load() {
+      const loaded = files.load();
+      const problem = loaded.ok && openBindProblem(host, loaded.config.auth);
+      if (!problem) return loaded;
+      const message = `${problem} The address changes only with a restart.`;
+      const errors = [{ file: "config.yaml", line: null, path: "auth.mode", message }];
+      return { ok: false, errors, warnings: loaded.warnings };
+    },
+  };
 }
 
 function openPorts({ configDir, dataDir }: Dirs, database: string, logger: Logger) {

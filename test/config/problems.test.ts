@@ -45,8 +45,8 @@ on_sucess: []
 });
 
 test.each([
-  ['server.host: "0.0.0.0" would open', settings({ server: { host: "0.0.0.0" } })],
-  ['server.host: "127.example.org" would open', settings({ server: { host: "127.example.org" } })],
+  ['server.host: Listening on "0.0.0.0" with no login', settings({ server: { host: "0.0.0.0" } })],
+  ['server.host: Listening on "127.example.org"', settings({ server: { host: "127.example.org" } })],
   ["webhooks.port: must differ", settings({ webhooks: { port: 8787, secret_env: "S" } })],
   ["channels[0]: needs one of: url, url_env", settings({ notifications: { channels: [{ type: "webhook" }] } })],
   ["config.yml: config.yaml exists too", { "config.yml": "" }],
@@ -176,7 +176,6 @@ test.each([
   ["monitoring", settings({ monitoring: { enabled: false } })],
   ["ui", settings({ ui: { external_links: [] } })],
   ["container", settings({ container: { engine: "podman" } })],
-  ["auth.mode", settings({ auth: { mode: "password", users: [] } })],
   ["retention.artifacts", settings({ retention: { artifacts: "1d" } })],
   ["channels[0].type", settings({ notifications: { channels: [{ type: "slack", channel: "C1" }] } })],
   ["ui_actions", identity({ type: "github_token", token_env: "T", ui_actions: true })],

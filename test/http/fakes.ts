@@ -1,7 +1,13 @@
 // Small stand-ins for the ports behind the API, served by the real server on a free port.
+import { mkdtempSync, rmSync } from "node:fs";
 import { request } from "node:http";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { onTestFinished, vi } from "vitest";
+import { createAccess } from "../../src/adapters/auth/access.ts";
 import { serveApi } from "../../src/adapters/http/server.ts";
+import { resolveAuth } from "../../src/domain/config/resolve/auth.ts";
+import { Place } from "../../src/domain/config/place.ts";
 import { describeMachines } from "../../src/machines/describe.ts";
 
 export const AT = "2026-05-01T10:00:00.000Z";
@@ -12,6 +18,8 @@ const nulls = (names) => Object.fromEntries(names.split(" ").map((name) => [name
 export const aRun = (fields = {}) => ({
   ...nulls("scheduledFor identity finalReason resultOutcome statusMessage progress completionHook retryBlockHook"),
   ...nulls("lifecycleStatus command workspacePath pid error blockId blockGeneration finalizingAt question approvedAt"),
+  ...nulls("step pullRequest continues"),
+  usage: nulls("costUsd inputTokens outputTokens"),
   id: RUN_ID,
   workflowId: "coder",
   workflowName: "Coder",
@@ -197,7 +205,12 @@ const actor = { id: "system", machine: "system", parent: null, runId: null, stat
 
 const spied = (port) => Object.fromEntries(Object.entries(port).map(([name, method]) => [name, vi.fn(method)]));
 
-export function fakePorts() {
+const nowhere = new Place({ file: "config.yaml", lineOf: () => null }, { errors: [], warnings: [] });
+
+/** `auth` is as in config.yaml. */
+export function fakePorts({ auth = {}, env = {} } = {}) {
+  let settings = resolveAuth(auth, nowhere);
+  const setAuth = (written) => (settings = resolveAuth(written, nowhere));
   const state = { runs: [aRun()], events: [anEvent(1)], stdout: "hello\n", stderr: "", listeners: new Set() };
   const daemon = spied({
     readiness: () => readiness,
@@ -211,7 +224,7 @@ export function fakePorts() {
     overrideMaxConcurrent: async () => {},
     drain: async () => [RUN_ID],
     cancelAll: async () => [RUN_ID],
-    config: () => config,
+    config: () => ({ ...config, auth: settings }),
     overrides: () => ({ global: {}, workflows: {} }),
     configFiles: () => [{ file: "config.yaml", content: "" }],
     validateConfig: () => ({ ok: true, errors: [], warnings: [], hash: "h" }),
@@ -238,6 +251,7 @@ export function fakePorts() {
     skipAction: async () => action,
     clearBlock: async () => ({ block, runId: null }),
     retryNotification: async () => ({ notification, requeued: true }),
+    noteUserAction: async () => {},
     machines: describeMachines,
     actors: async () => [actor],
     actor: async () => ({ ...actor, context: { env: action.config.env }, deadlines: [], transitions: [] }),
@@ -303,12 +317,16 @@ export function fakePorts() {
     openKept: async (_, path) => (path === "out/résumé 1.html" ? { size: 4, body: [Buffer.from("<hi>")] } : null),
   });
   const logger = spied({ debug() {}, info() {}, warn() {}, error() {} });
-  return { state, daemon, history, runOutput, logger, version: "1.2.3" };
+  const dataDir = mkdtempSync(join(tmpdir(), "adispatch-http-"));
+  onTestFinished(() => rmSync(dataDir, { recursive: true, force: true }));
+  const login = { ...createAccess({ dataDir, env, logger, settings: () => settings }), dataDir, setAuth };
+  return { ...login, state, daemon, history, runOutput, logger, version: "1.2.3" };
 }
 
-export async function startApi() {
-  const ports = fakePorts();
+export async function startApi(options) {
+  const ports = fakePorts(options);
   const server = await serveApi({ ...ports, host: "127.0.0.1", port: 0 });
+  ports.listenOn(server);
   onTestFinished(() => server.close());
 
   /** Through node:http, since fetch sets Host itself and tidies paths. */

@@ -7,6 +7,7 @@ import { dirname, join } from "node:path";
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 import { stringify } from "yaml";
+import { cliTokenFor } from "../../src/adapters/auth/cli-token.ts";
 
 export const entry = () => process.env.ADISPATCH_TEST_ENTRY ?? join(import.meta.dirname, "../../dist/main.js");
 
@@ -100,10 +101,12 @@ export class RunningDaemon {
   /** Its log lines, parsed; a line that is no JSON is `{ raw }`. */
   log: any[] = [];
   child;
+  dataDir: string;
   listening: Promise<void>;
   exited: Promise<number | null>;
 
-  constructor(args: string[], { env, dir }: Project) {
+  constructor(args: string[], { env, dir, dataDir }: Project) {
+    this.dataDir = dataDir;
     this.child = spawn(process.execPath, args, { env, cwd: dir, stdio: ["ignore", "ignore", "pipe"] });
     this.exited = once(this.child, "close").then(([code]) => code);
     this.listening = new Promise((resolve, reject) => {
@@ -127,12 +130,18 @@ export class RunningDaemon {
     return this.exited;
   }
 
+  /** The data directory's token, if the config asks for a login. */
+  loginHeaders(): Record<string, string> {
+    const token = cliTokenFor(this.dataDir, this.url);
+    return token ? { authorization: `Bearer ${token}` } : {};
+  }
+
   /** `path` is below /api/v1. Any status is returned. */
   async request(method: string, path: string, body?: object): Promise<{ status: number; body: any }> {
     const headers = method === "GET" ? {} : { "x-adispatch-request": "1", "content-type": "application/json" };
     const response = await fetch(`${this.url}/api/v1${path}`, {
       method,
-      headers,
+      headers: { ...headers, ...this.loginHeaders() },
       ...(body && { body: JSON.stringify(body) }),
     });
     return { status: response.status, body: await response.json() };

@@ -11,7 +11,7 @@ import type { Core } from "../core.ts";
 import { committed } from "./commit.ts";
 
 const KINDS = ["workflows", "sources", "identities", "views"] as const;
-const SECTIONS = ["server", "webhooks", "scheduler", "workspace", "retention", "notifications"] as const;
+const SECTIONS = ["server", "auth", "webhooks", "scheduler", "workspace", "retention", "notifications"] as const;
 
 /** All or nothing: with any error, the daemon goes on as it was. */
 export async function reloadConfig(core: Core): Promise<Api.Reloaded> {

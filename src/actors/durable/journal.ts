@@ -37,6 +37,10 @@ export class Journal {
     private readonly listener: JournalListener,
   ) {}
 
+  get isClosed(): boolean {
+    return this.closed;
+  }
+
   /** Replaces the pending row with the same key, which keeps its place in the order. */
   put(owner: Address, key: string, row: Entry["row"]): void {
     this.add(key, { owner, row });

@@ -35,6 +35,6 @@ export const configRoutes = [
     path: "/api/v1/config/reload",
     role: "operator",
     reply: "Reloaded",
-    handle: ({ daemon }) => daemon.reloadConfig(),
+    handle: ({ daemon, access }) => daemon.reloadConfig().finally(access.followConfig),
   }),
 ];

@@ -1,15 +1,9 @@
 // A web page in the user's browser can reach loopback. These checks keep it from reading or steering the daemon.
 import type { IncomingHttpHeaders } from "node:http";
-import { isIPv4 } from "node:net";
 import { Refusal } from "../../domain/errors.ts";
 
 const LOOPBACK_NAMES = ["localhost", "127.0.0.1", "[::1]"];
 const WRITE_METHODS = ["POST", "PATCH", "PUT", "DELETE"];
-
-/** `name` as in a URL: lower case, and an IPv6 address in brackets. */
-export function isLoopback(name: string): boolean {
-  return LOOPBACK_NAMES.includes(name) || (isIPv4(name) && name.startsWith("127."));
-}
 
 export function guard(method: string, headers: IncomingHttpHeaders, boundName: string, allowedHosts: string[]): void {
   const host = headers.host?.toLowerCase() ?? "";

@@ -17,7 +17,8 @@ export const repairRoutes = [
     role: "operator",
     body: "BlockClear",
     reply: "BlockCleared",
-    handle: ({ daemon }, { params, body }) => daemon.clearBlock(integerId(params.id, "block"), body.clearedBy ?? "api"),
+    handle: ({ daemon }, { params, body, caller }) =>
+      daemon.clearBlock(integerId(params.id, "block"), caller.login?.user ?? body.clearedBy ?? "api"),
   }),
   route({
     method: "GET",

@@ -14,13 +14,15 @@ const CODES_BY_STATUS = {
     "manual_item_invalid_ref",
     "lifecycle_not_skippable",
   ],
-  403: ["origin_not_allowed", "csrf_header_missing", "cross_site_request"],
+  401: ["authentication_required", "invalid_credentials", "invalid_control_token", "control_token_not_local"],
+  403: ["origin_not_allowed", "csrf_header_missing", "cross_site_request", "forbidden", "control_token_not_allowed"],
   404: ["not_found", "config_unknown_workflow", "manual_item_not_found", "view_not_found"],
   405: ["method_not_allowed"],
   413: ["payload_too_large"],
   415: ["unsupported_media_type"],
   421: ["host_not_allowed"],
   422: ["config_invalid"],
+  429: ["too_many_attempts"],
   502: ["source_unavailable"],
   503: ["storage_unavailable", "run_controller_not_ready", "run_controller_not_accepting", "scheduler_not_accepting"],
 };
@@ -32,10 +34,10 @@ const STATUS_BY_CODE = new Map(
   Object.entries(CODES_BY_STATUS).flatMap(([status, codes]) => codes.map((code) => [code, Number(status)])),
 );
 
-export function jsonReply(status: number, body: unknown): HTTPResponse {
+export function jsonReply(status: number, body: unknown, headers?: Record<string, string>): HTTPResponse {
   return new HTTPResponse(JSON.stringify(body), {
     status,
-    headers: { "content-type": "application/json; charset=utf-8" },
+    headers: { "content-type": "application/json; charset=utf-8", ...headers },
   });
 }
 
@@ -50,7 +52,12 @@ export function errorReply(error: HTTPError, request: string, logger: Logger): H
   const refusal = refusalOf(error, request);
   if (refusal) {
     const { code, message, details } = refusal;
-    return jsonReply(STATUS_BY_CODE.get(code) ?? CONFLICT, { error: { code, message, details } });
+    const status = STATUS_BY_CODE.get(code) ?? CONFLICT;
+    const headers = {
+      ...(status === 401 && { "www-authenticate": "Bearer" }),
+      ...(status === 429 && { "retry-after": String(details?.retryAfterSeconds) }),
+    };
+    return jsonReply(status, { error: { code, message, details } }, headers);
   }
   logger.error(`${request} failed: ${messageOf(error.cause)}`, { stack: error.stack });
   return jsonReply(500, {

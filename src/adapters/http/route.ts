@@ -2,12 +2,15 @@ import type { H3Event, HTTPResponse } from "h3";
 import type * as Replies from "../../domain/api/replies.ts";
 import type { RequestName, RequestOf } from "../../domain/api/requests.ts";
 import { Refusal } from "../../domain/errors.ts";
+import type { Access, Caller, Visitor } from "../../domain/ports/access.ts";
 import type { Daemon } from "../../domain/ports/daemon.ts";
 import type { History } from "../../domain/ports/history.ts";
 import type { RunOutput } from "../../domain/ports/run-files.ts";
+import type { Role } from "../../domain/roles.ts";
 import type { EventStreams } from "./event-streams.ts";
 
 export interface Services {
+  access: Access;
   daemon: Daemon;
   history: History;
   runOutput: RunOutput;
@@ -15,8 +18,6 @@ export interface Services {
   version: string;
   address: { host: string; port: number };
 }
-
-export type Role = "public" | "viewer" | "operator" | "admin";
 
 /** The name of a reply schema, or the media type of a reply that is not JSON. */
 type ReplyName = keyof typeof Replies | "text/event-stream" | "application/octet-stream";
@@ -28,18 +29,20 @@ type ParamsOf<Path> = Path extends `${string}:${infer Rest}`
     : Rest
   : never;
 
-interface Input<Path, Query, Body> {
+export interface Input<Path = string, Query = unknown, Body = unknown> {
   params: Record<ParamsOf<Path>, string>;
   query: Query;
   body: Body;
   event: H3Event;
+  visitor: Visitor;
+  caller: Caller;
 }
 
 interface Description<Path, Query, Body, Reply> {
   method: "GET" | "POST" | "PATCH";
   path: Path;
   /** The least role that may call it. */
-  role: Role;
+  role: Role | "public";
   query?: Query;
   body?: Body;
   reply: Reply;
@@ -48,7 +51,7 @@ interface Description<Path, Query, Body, Reply> {
 /** One row of a route table. */
 export interface Route extends Description<string, RequestName, RequestName, ReplyName> {
   status?: number | ((reply: unknown) => number);
-  handle(services: Services, input: Input<string, unknown, unknown>): unknown;
+  handle(services: Services, input: Input): unknown;
 }
 
 /** Holds a handler to the schemas that its row names. */

@@ -1,3 +1,4 @@
+import { authRoutes } from "./auth-routes.ts";
 import { configRoutes } from "./config-routes.ts";
 import { inspectorRoutes } from "./inspector-routes.ts";
 import { repairRoutes } from "./repair-routes.ts";
@@ -9,6 +10,7 @@ import { workflowRoutes } from "./workflow-routes.ts";
 
 export const ROUTES: Route[] = [
   ...systemRoutes,
+  ...authRoutes,
   ...workflowRoutes,
   ...runRoutes,
   ...repairRoutes,

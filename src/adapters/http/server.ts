@@ -1,14 +1,18 @@
 import type { Server, ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { H3, HTTPResponse, serve, type H3Event } from "h3";
-import { hostInUrl } from "../../domain/api/address.ts";
+import { hostInUrl, reachableName } from "../../domain/api/address.ts";
+import { openBindProblem } from "../../domain/config/auth-settings.ts";
 import { messageOf, Refusal } from "../../domain/errors.ts";
+import type { Access } from "../../domain/ports/access.ts";
 import type { Daemon } from "../../domain/ports/daemon.ts";
 import type { History } from "../../domain/ports/history.ts";
 import type { Logger } from "../../domain/ports/logger.ts";
 import type { RunOutput } from "../../domain/ports/run-files.ts";
+import { handleAudited } from "./audited.ts";
+import { authorize } from "./authorize.ts";
 import { EventStreams } from "./event-streams.ts";
-import { guard, isLoopback } from "./guards.ts";
+import { guard } from "./guards.ts";
 import { MAX_BODY_BYTES, readBody, readQuery } from "./input.ts";
 import { errorReply, jsonReply } from "./reply.ts";
 import type { Route, Services } from "./route.ts";
@@ -19,6 +23,7 @@ import { serveWebFile } from "./web-files.ts";
 const CLOSE_GRACE_MS = 1000;
 
 export interface ApiDependencies {
+  access: Access;
   daemon: Daemon;
   history: History;
   runOutput: RunOutput;
@@ -39,16 +44,12 @@ export interface ApiServer {
 
 export async function serveApi({ host, port, logger, webDir, ...ports }: ApiDependencies): Promise<ApiServer> {
   const name = hostInUrl(host);
-  if (!isLoopback(name)) {
-    throw new Refusal(
-      "bind_not_allowed",
-      `Cannot listen on ${host}: the API has no login, so anyone who reached it could start workers. Use 127.0.0.1.`,
-    );
-  }
+  const openBind = openBindProblem(host, ports.daemon.config().auth);
+  if (openBind) throw new Refusal("bind_not_allowed", openBind);
   const streams = new EventStreams(ports.daemon, ports.history);
   const services: Services = { ...ports, streams, address: { host, port } };
 
-  const app = createApp(services, name, logger).get("/**", (event) => serveWebFile(webDir, event));
+  const app = createApp(services, reachableName(host), logger).get("/**", (event) => serveWebFile(webDir, event));
   const listener = serve(app, {
     hostname: name.replace(/^\[|\]$/g, ""),
     port,
@@ -69,7 +70,7 @@ export async function serveApi({ host, port, logger, webDir, ...ports }: ApiDepe
   services.address.port = (server.address() as AddressInfo).port;
 
   return {
-    url: `http://${name}:${services.address.port}`,
+    url: `http://${reachableName(host)}:${services.address.port}`,
     port: services.address.port,
     close() {
       streams.close();
@@ -91,12 +92,16 @@ function createApp(services: Services, boundName: string, logger: Logger): H3 {
 }
 
 async function answer(route: Route, services: Services, event: H3Event): Promise<HTTPResponse> {
+  const visitor = event.runtime!.node!.req;
+  const caller = services.access.identify(visitor);
+  authorize(route, caller);
+
   const params = Object.fromEntries(
     Object.entries(event.context.params ?? {}).map(([key, value]) => [key, decodeURIComponent(value)]),
   );
   const query = readQuery(event, route.query ?? "Nothing");
   const body = route.method === "GET" ? {} : await readBody(event, route.body ?? "Nothing");
-  const reply = await route.handle(services, { params, query, body, event });
+  const reply = await handleAudited(route, services, { params, query, body, event, visitor, caller });
   if (reply instanceof HTTPResponse) return reply;
   return jsonReply(typeof route.status === "function" ? route.status(reply) : (route.status ?? 200), reply);
 }

@@ -1,3 +1,5 @@
+import { finished } from "node:stream";
+import { isLoopback } from "../../domain/api/address.ts";
 import type * as Api from "../../domain/api/replies.ts";
 import { streamReply } from "./reply.ts";
 import { route, type Services } from "./route.ts";
@@ -6,8 +8,7 @@ async function status({ daemon, version, address, streams }: Services): Promise<
   return {
     version,
     ...(await daemon.status()),
-    // Any other bind is refused.
-    server: { ...address, loopback: true },
+    server: { ...address, loopback: isLoopback(address.host) },
     sse: { clients: streams.size },
   };
 }
@@ -24,9 +25,9 @@ export const systemRoutes = [
     method: "GET",
     path: "/ready",
     role: "public",
-    reply: "Readiness",
+    reply: "Ready",
     status: ({ ready }) => (ready ? 200 : 503),
-    handle: ({ daemon }) => daemon.readiness(),
+    handle: ({ daemon }, { caller }) => (caller.role ? daemon.readiness() : { ready: daemon.readiness().ready }),
   }),
   route({ method: "GET", path: "/api/v1/status", role: "viewer", reply: "Status", handle: status }),
   route({
@@ -76,9 +77,13 @@ export const systemRoutes = [
     role: "viewer",
     query: "StreamQuery",
     reply: "text/event-stream",
-    async handle({ streams }, { query, event }) {
+    async handle({ streams, access }, { query, event, visitor }) {
       const lastEventId = event.req.headers.get("last-event-id") || query.lastEventId || null;
-      return streamReply(event, await streams.open(query.run ?? null, lastEventId, query.types), {
+      const stream = await streams.open(query.run ?? null, lastEventId, query.types);
+      // A stream is one long request, so it has to notice by itself that its login is gone.
+      const stopWatching = access.watch(() => access.identify(visitor).role ?? stream.destroy());
+      finished(stream, stopWatching);
+      return streamReply(event, stream, {
         "content-type": "text/event-stream; charset=utf-8",
         // Keeps a reverse proxy from holding frames back.
         "x-accel-buffering": "no",

@@ -1,7 +1,8 @@
-import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import Database from "libsql";
 import { messageOf, Refusal } from "../../domain/errors.ts";
+import { makeDataDirectoryPrivate } from "../shared/private-directory.ts";
 import { createPrivateFile } from "./paths.ts";
 import { resultCode, SQLITE } from "./values.ts";
 
@@ -27,6 +28,7 @@ const held = new Set<Database.Database>();
  * `daemon.lock`, since closing it again would drop the lock.
  */
 export function lockDataDirectory(dataDir: string, info: LockHolder): DataDirectoryLock {
+  makeDataDirectoryPrivate(dataDir);
   const lock = takeLock(dataDir);
   held.add(lock);
   noteHolder(dataDir, info);
@@ -48,7 +50,6 @@ function takeLock(dataDir: string): Database.Database {
   const path = resolve(dataDir, "daemon.lock");
   let lock: Database.Database | undefined;
   try {
-    mkdirSync(dataDir, { recursive: true, mode: 0o700 });
     createPrivateFile(path);
     lock = new Database(path, { timeout: 0 });
     lock.exec("begin exclusive");

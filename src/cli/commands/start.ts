@@ -1,4 +1,5 @@
 import { existsSync } from "node:fs";
+import { createLoginLink, LINK_MINUTES } from "../../adapters/auth/login-links.ts";
 import { createLogger } from "../../adapters/log/logger.ts";
 import type { Config } from "../../domain/config/types.ts";
 import { messageOf, Refusal } from "../../domain/errors.ts";
@@ -71,10 +72,22 @@ async function superviseUntilStopped(daemon: StartedDaemon, context: Context, lo
 }
 
 function announce({ url, config }: StartedDaemon, context: Context, logger: Logger): void {
-  const next = suggestions(config).map((args) => commandLine(context, ...args));
+  const linkCommand = config.auth.mode === "token" ? [["auth", "link"]] : [];
+  const next = [...suggestions(config), ...linkCommand].map((args) => commandLine(context, ...args));
   logger.info(`adispatchd is listening on ${url}`, { url, pid: process.pid, next });
   if (!process.stderr.isTTY) return;
+  if (config.auth.mode === "token") offerLoginLink(url, context);
   tell("", "Try these in another terminal:", ...next.map((line) => `  ${line}`), "", "Ctrl-C stops the daemon.", "");
+}
+
+/** Past the logger and only to a terminal, since logs get stored and shared. */
+function offerLoginLink(url: string, { dataDir }: Context): void {
+  try {
+    const link = createLoginLink(dataDir, url).url;
+    tell("", `Open the web UI. This link logs you in once, within ${LINK_MINUTES} minutes:`, `  ${link}`);
+  } catch (error) {
+    tell("", `Could not make a login link: ${messageOf(error)}`);
+  }
 }
 
 function suggestions({ workflows, views }: Config): string[][] {

@@ -49,8 +49,10 @@ export const REQUESTS = {
   ViewItemsQuery: () => type({ "refresh?": flag(), "sections?": commaList(), "limit?": integer(1, 2000) }),
   NotificationsQuery: () =>
     type({ "state?": "'pending' | 'delivered' | 'failed'", "limit?": integer(1, 500), "offset?": integer(0) }),
+  AuditQuery: () => type({ "limit?": integer(1, 1000), "offset?": integer(0) }),
   StreamQuery: () => type({ "run?": "string > 0", "types?": commaList(), "lastEventId?": "string" }),
 
+  Login: () => type({ "name?": "string <= 320", "password?": "string <= 1024", "token?": "string <= 200" }),
   SchedulerOverride: () => type({ maxConcurrent: "1 <= number.integer <= 1000000 | null" }),
   WorkflowOverride: () =>
     type({

@@ -13,6 +13,10 @@ export const Readiness = type({
 });
 export type Readiness = typeof Readiness.infer;
 
+/** The checks are only for those who may read the status. */
+export const Ready = type({ ready: "boolean", "checks?": Readiness.get("checks") });
+export type Ready = typeof Ready.infer;
+
 export const SourceStatus = type({
   id: "string",
   type: "string",

@@ -2,7 +2,7 @@ const MASK = "[REDACTED]";
 
 const SECRET_WORD = /(?:^|[_-])(?:token|secret|passw(?:or)?d|(?:api|private|access)[_-]?key|credentials?)(?:$|[_-])/i;
 const POINTS_ELSEWHERE = /_(?:env|file|path)$/i;
-const KNOWN_TOKEN = /\b(?:gh[pousr]_|github_pat_|xox[a-z]-|xapp-|sk-|eyJ)[\w.-]{16,}/g;
+const KNOWN_TOKEN = /\b(?:adt_|gh[pousr]_|github_pat_|xox[a-z]-|xapp-|sk-|eyJ)[\w.-]{16,}/g;
 const PRIVATE_KEY = /-----BEGIN [A-Z ]*PRIVATE KEY-----[^]*?(?:-----END [A-Z ]*PRIVATE KEY-----|$)/g;
 const URL_LOGIN = /(?<=:\/\/)[^\s/@]+(?=@)/g;
 // Chat services put the secret of an incoming webhook into its path.

@@ -2,12 +2,14 @@
 // It is plain JSON without secret values, because each run stores the part that it was reserved with.
 import type { FieldType, FilterNode } from "../filter/types.ts";
 import type { FieldValue, Scalar } from "../item.ts";
+import type { AuthSettings } from "./auth-settings.ts";
 
 export interface Config {
   configDir: string;
   /** Of the files' content. */
   hash: string;
   server: { host: string; port: number; allowedHosts: string[] };
+  auth: AuthSettings;
   webhooks: { host: string; port: number; secretEnv: string } | null;
   scheduler: { pollingIntervalMs: number; maxConcurrent: number };
   budget: { perDayUsd: number | null };

@@ -31,11 +31,6 @@ const UNSUPPORTED: Unsupported[] = [
     instead: "Use a webhook channel or a shell action.",
   },
   {
-    where: /^auth\.(mode=(password|trusted_header|token)|users|session_ttl|trusted_\w+|read_requires_login)$/,
-    feature: "Login",
-    instead: "Use `auth: { mode: none }` on a loopback address.",
-  },
-  {
     where: /^(container|execute\.type=container)$/,
     feature: "Running workers in containers",
     instead: "Use `execute.type: shell`.",

@@ -76,6 +76,8 @@ export interface Daemon {
   skipAction(id: number): Promise<ActionRecord>;
   clearBlock(id: number, clearedBy: string): Promise<{ block: BlockRecord; runId: string | null }>;
   retryNotification(id: number): Promise<{ notification: NotificationRecord; requeued: boolean }>;
+  /** Adds an `audit.user_action` event to each run. It never throws, since the action has already happened. */
+  noteUserAction(runIds: string[], action: Record<string, unknown>): Promise<void>;
 
   machines(): Api.Chart[];
   actors(): Promise<Api.Actor[]>;

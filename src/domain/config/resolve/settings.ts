@@ -1,7 +1,9 @@
 import { join } from "node:path";
+import { openBindProblem } from "../auth-settings.ts";
 import type { Place } from "../place.ts";
 import { EVENTS, type WrittenSettings } from "../schema/settings.ts";
 import type { Action, Channel, Config } from "../types.ts";
+import { resolveAuth } from "./auth.ts";
 import { resolveActiveHours } from "./restraints.ts";
 import {
   bytes,
@@ -16,6 +18,7 @@ import {
 type Settings = Pick<
   Config,
   | "server"
+  | "auth"
   | "webhooks"
   | "scheduler"
   | "budget"
@@ -30,18 +33,18 @@ type Settings = Pick<
 const DEFAULT_EVENTS = EVENTS.filter((event) => event !== "retry_block_cleared");
 const HEADER = { pattern: /^[A-Za-z0-9-]+$/, expected: "the name of an HTTP header" };
 
-export function isLoopbackHost(host: string): boolean {
-  return /^(localhost|::1|127(\.(25[0-5]|2[0-4]\d|1?\d?\d)){3})$/i.test(host);
-}
-
 export function resolveSettings(written: WrittenSettings, at: Place, configDir: string, dataDir: string): Settings {
   const { scheduler, workspace, retention } = written;
-  const server = resolveServer(written.server ?? {}, at.key("server"));
+  const server = resolveServer(written.server ?? {});
+  const auth = resolveAuth(written.auth ?? {}, at.key("auth"));
+  const openBind = openBindProblem(server.host, auth);
+  if (openBind && !at.key("auth", "mode").damaged) at.key("server", "host").error(openBind);
   if (written.webhooks?.port === server.port) {
     at.key("webhooks", "port").error("must differ from server.port: webhooks have a listener of their own.");
   }
   return {
     server,
+    auth,
     webhooks: written.webhooks
       ? {
           host: written.webhooks.host?.trim() ?? "127.0.0.1",
@@ -80,15 +83,9 @@ export function resolveActionRetry(
   };
 }
 
-function resolveServer(written: NonNullable<WrittenSettings["server"]>, at: Place): Config["server"] {
-  const host = written.host?.trim() ?? "127.0.0.1";
-  if (!isLoopbackHost(host)) {
-    at.key("host").error(
-      `"${host}" would open the API to other machines, and there is no login. Use 127.0.0.1, and an SSH tunnel to reach it.`,
-    );
-  }
+function resolveServer(written: NonNullable<WrittenSettings["server"]>): Config["server"] {
   return {
-    host,
+    host: written.host?.trim() ?? "127.0.0.1",
     port: written.port ?? 8787,
     allowedHosts: (written.allowed_hosts ?? []).map((name) => name.toLowerCase()),
   };

@@ -1,4 +1,5 @@
 import { parseDuration } from "../../duration.ts";
+import { Auth } from "./auth.ts";
 import {
   Count,
   Dollars,
@@ -60,7 +61,7 @@ const Channel = type({
 export const SettingsFile = type({
   "+": "reject",
   "server?": { "+": "reject", "host?": Text, "port?": Port, "allowed_hosts?": AllowedHost.array() },
-  "auth?": { "+": "reject", "mode?": "'none'" },
+  "auth?": Auth,
   "webhooks?": { "+": "reject", "host?": Text, port: Port, secret_env: EnvName },
   "scheduler?": { "+": "reject", "polling_interval?": Interval, "max_concurrent?": Count },
   "budget?": { "+": "reject", "per_day_usd?": Dollars },
