@@ -42,9 +42,13 @@ export function pauseReason({ kind, credentials, until, reason }: CredentialPaus
   return `${credentials.join(", ")} ${what} ${iso(until)}: ${reason}`;
 }
 
-/** The day that `now` lies in, in the zone of the global active hours. */
-export function budgetDay({ activeHours }: Pick<Config, "activeHours">, now: number): { start: number; end: number } {
-  const midnight = { cron: "0 0 * * *", timezone: activeHours?.timezone ?? "UTC" };
+export function budgetZone({ activeHours }: Pick<Config, "activeHours">): string {
+  return activeHours?.timezone ?? "UTC";
+}
+
+/** The day that `now` lies in. */
+export function budgetDay(config: Pick<Config, "activeHours">, now: number): { start: number; end: number } {
+  const midnight = { cron: "0 0 * * *", timezone: budgetZone(config) };
   const [start = now] = slotsBetween(midnight, now - 2 * DAY, now, 1).slots;
   return { start, end: nextSlot(midnight, now) ?? now + DAY };
 }

@@ -1,8 +1,10 @@
 // What stands in the way of an automatic start, as far as it can be told without waiting.
 import type { Workflow } from "../../domain/config/types.ts";
 import type { Item } from "../../domain/item.ts";
-import { iso } from "../../domain/records.ts";
+import { iso, type RunRecord } from "../../domain/records.ts";
+import { pauseReason } from "../../domain/restraints.ts";
 import { type Core, globalLimit, settingsOf } from "../core.ts";
+import { pauseFor } from "./allowances.ts";
 import type { Lane, Verdict } from "./lane.ts";
 
 type Subject = Pick<Item, "key" | "sourceId">;
@@ -55,13 +57,23 @@ export function blockObstacle(core: Core, workflow: Workflow, itemKey: string | 
   return block ? { decision: "blocked", reason: `retry block ${block.id}: ${block.reason}`, blockId: block.id } : null;
 }
 
+/** What keeps a run in the status `waiting` from going on now. */
+export function whyItWaits(core: Core, run: RunRecord): Verdict | null {
+  const reserved = core.runs.get(run.id).definition.workflow;
+  const pause = pauseFor(core, reserved);
+  if (pause) return { decision: "usage_limit", reason: pauseReason(pause) };
+  const current = core.config.workflows[run.workflowId];
+  // A person asked for a manual run, so only what would make it fail or overfill the machine holds it.
+  if (current && run.triggerType !== "manual") return workflowObstacle(core, current, { keepsNoSlot: true });
+  const closed = gateReason(core);
+  return closed ? { decision: "gate_closed", reason: closed } : limitObstacle(core, current ?? reserved, 0);
+}
+
 /** What stops this item, whether or not a slot is free. */
 export function itemHold(core: Core, workflow: Workflow, { key }: Subject): Verdict | null {
   const holder = core.ledger.lockHolder(workflow.id, key);
-  if (holder?.status === "waiting") {
-    const reason = `run ${holder.id} keeps this item, and goes on when it may. ${holder.statusMessage}`;
-    return { decision: "usage_limit", reason, runId: holder.id };
-  }
+  const wait = holder?.status === "waiting" && whyItWaits(core, holder);
+  if (wait) return { ...wait, reason: `run ${holder.id} keeps this item and waits: ${wait.reason}`, runId: holder.id };
   if (holder) return { decision: "locked", reason: `run ${holder.id} is working on this item`, runId: holder.id };
   const closing = core.ledger.closingRunOn(key);
   if (closing) {

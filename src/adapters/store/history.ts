@@ -5,6 +5,7 @@ import { readActivity } from "./activity.ts";
 import { ACTIONS_OF_RUN, ACTIVE_BLOCKS, BLOCK_BY_ID, DOCUMENT, RUN_BY_ID } from "./queries.ts";
 import { Reader } from "./reader.ts";
 import { runListSql } from "./run-list.ts";
+import { readNotableRuns, readSpend } from "./summary.ts";
 import { listOf, RECORD } from "./values.ts";
 
 /** The client blocks the event loop while it reads, so long lists are read in parts. */
@@ -66,6 +67,8 @@ export function historyOn(db: Reader): History {
         ...(state ? [state] : []),
       ),
     activity: (since) => readActivity(db, since),
+    notableRuns: (kind, since, limit) => readNotableRuns(db, kind, since, limit),
+    spend: (query) => readSpend(db, query),
     async counts() {
       const [row] = await db.rows(`select
         (select count(*) from blocks where active = 1) as blocks,

@@ -1,5 +1,6 @@
 import type { RetentionCutoffs, Store } from "../../domain/ports/store.ts";
 import type { RunRecord } from "../../domain/records.ts";
+import { SPEND_DAYS } from "../../domain/summary.ts";
 import type { Connection } from "./connection.ts";
 import { listOf, RECORD, recordOf } from "./values.ts";
 
@@ -8,11 +9,14 @@ const BATCH = 250;
 const WORKFLOWS_PER_STEP = 20;
 const FIRINGS_PER_WORKFLOW = 1000;
 
+const OLD_SPEND = `at < (unixepoch() - ${SPEND_DAYS + 1} * 86400) * 1000`;
+
 /** Rows that belong to no run, and how many of the newest are kept at most. */
 const LOGS = [
   { table: "transitions", where: "run_id is null", keep: 20_000 },
   { table: "decisions", where: "true", keep: 100_000 },
-  { table: "spend", where: "at < unixepoch() * 1000 - 35 * 86400000", keep: 100_000 },
+  { table: "spend", where: OLD_SPEND, keep: 0 },
+  { table: "spend_tallies", where: OLD_SPEND, keep: 0 },
   { table: "notifications", where: "state = 'delivered'", keep: 10_000 },
   { table: "notifications", where: "state = 'failed'", keep: 10_000 },
   { table: "blocks", where: "active = 0", keep: 10_000 },

@@ -1,5 +1,8 @@
 // Each record is JSON beside the few columns that it is found by. Time columns are epoch ms.
 
+/** Spend is tallied by this span, since every zone's day begins on one. */
+export const QUARTER_HOUR = 15 * 60_000;
+
 const FIRST_TABLES = `
 create table counters (name text primary key, n integer not null) without rowid;
 
@@ -15,7 +18,8 @@ create table runs (
   seq integer primary key, id text not null unique, workflow_id text not null, trigger_type text not null,
   item_key text, lock_key text not null, scheduled_for text, definition_hash text not null,
   created_at integer not null, status text not null, result text, active integer not null, started integer not null,
-  group_id integer, retention text not null, finished_at integer, json text not null, asks integer not null, source_id text not null
+  group_id integer, retention text not null, finished_at integer, json text not null, asks integer not null, source_id text not null,
+  unpriced integer not null, opened_at integer, failed_at integer
 );
 create unique index runs_lock on runs (workflow_id, lock_key) where active;
 create unique index runs_slot on runs (workflow_id, scheduled_for, source_id) where scheduled_for is not null;
@@ -23,6 +27,8 @@ create index runs_by_id_tail on runs (substr(id, -8));
 create index runs_of_item on runs (item_key, created_at) where item_key is not null;
 create index runs_of_group on runs (group_id, created_at) where group_id is not null;
 create index runs_asking on runs (created_at) where asks;
+create index runs_opened on runs (opened_at) where opened_at is not null;
+create index runs_failed on runs (failed_at) where failed_at is not null;
 create index runs_of_definition on runs (definition_hash);
 create index runs_ended on runs (retention, finished_at) where finished_at is not null;
 
@@ -100,10 +106,34 @@ create index decisions_of_item on decisions (item_key, workflow_id);
 
 create table spend (
   id integer primary key, at integer not null, run_id text not null, workflow_id text not null, item_key text,
-  cost_usd real, input_tokens integer, output_tokens integer
+  cost_usd real, input_tokens real, output_tokens real
 );
 create index spend_by_time on spend (at);
-create index spend_of_item on spend (item_key) where item_key is not null;
+create index spend_of_item on spend (item_key, at) where item_key is not null;
+create table spend_tallies (
+  id integer primary key, at integer not null, workflow_id text not null,
+  cost_usd real, input_tokens real, output_tokens real, unknown_runs integer not null, unique (at, workflow_id)
+);
+create view spend_changes (at, workflow_id, cost_usd, input_tokens, output_tokens, unknown_runs)
+  as select null, null, null, null, null, null;
+-- A figure stays null until one is reported.
+create trigger tally_spend instead of insert on spend_changes begin
+  insert into spend_tallies values (null, new.at - new.at % ${QUARTER_HOUR}, new.workflow_id,
+      new.cost_usd, new.input_tokens, new.output_tokens, new.unknown_runs)
+    on conflict (at, workflow_id) do update set unknown_runs = unknown_runs + new.unknown_runs,
+      cost_usd = coalesce(cost_usd + new.cost_usd, cost_usd, new.cost_usd),
+      input_tokens = coalesce(input_tokens + new.input_tokens, input_tokens, new.input_tokens),
+      output_tokens = coalesce(output_tokens + new.output_tokens, output_tokens, new.output_tokens);
+end;
+create trigger spend_added after insert on spend begin
+  insert into spend_changes values (new.at, new.workflow_id, new.cost_usd, new.input_tokens, new.output_tokens, 0);
+end;
+create trigger unpriced_run_added after insert on runs when new.unpriced begin
+  insert into spend_changes values (new.finished_at, new.workflow_id, null, null, null, 1);
+end;
+create trigger run_ended_unpriced after update of unpriced on runs when new.unpriced and not old.unpriced begin
+  insert into spend_changes values (new.finished_at, new.workflow_id, null, null, null, 1);
+end;
 
 create table notifications (id integer primary key, state text not null, at integer not null, json text not null);
 create index notifications_by_state on notifications (state);

@@ -49,8 +49,8 @@ export function storeOn(db: Connection): Store {
     standings: () => db.records(`select ${RECORD} from standings`),
     costsSince: (since) =>
       db.records(
-        `select cast(json_object('at', at / 900000 * 900000, 'workflowId', workflow_id, 'costUsd', sum(cost_usd)) as blob) as json
-         from spend where at >= ? and cost_usd > 0 group by at / 900000, workflow_id`,
+        `select cast(json_object('at', at, 'workflowId', workflow_id, 'costUsd', cost_usd) as blob) as json
+         from spend_tallies where at >= ? and cost_usd > 0`,
         since,
       ),
     notification: (id) => db.record(`select ${RECORD} from notifications where id = ?`, id),

@@ -1,6 +1,7 @@
 import { messageOf } from "../../domain/errors.ts";
 import { type Row, type Store, UnwritableRow } from "../../domain/ports/store.ts";
 import type { BlockRecord, DecisionRecord, RunRecord, Standing } from "../../domain/records.ts";
+import { hasFailed } from "../../domain/summary.ts";
 import type { Connection } from "./connection.ts";
 import type { Ids } from "./ids.ts";
 import { RECORD, resultCode, SQLITE } from "./values.ts";
@@ -136,9 +137,10 @@ function writeRun(db: Connection, run: RunRecord): void {
   const succeeded = run.status === "completed" && run.businessResult === "success";
   db.run(
     `insert into runs values (null, ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13,
-       iif(exists (select 1 from block_runs where run_id = ?1), 'blocked', ?14), ?15, ?16, ?17, ?18)
+       iif(exists (select 1 from block_runs where run_id = ?1), 'blocked', ?14), ?15, ?16, ?17, ?18, ?19, ?20, ?21)
      on conflict (id) do update set status = ?9, result = ?10, active = ?11, started = ?12, group_id = ?13,
-       retention = excluded.retention, finished_at = ?15, json = ?16, asks = ?17`,
+       retention = excluded.retention, finished_at = ?15, json = ?16, asks = ?17, unpriced = ?19,
+       opened_at = coalesce(opened_at, ?20), failed_at = iif(?21 is null, null, coalesce(failed_at, ?21))`,
     run.id,
     run.workflowId,
     run.triggerType,
@@ -157,6 +159,9 @@ function writeRun(db: Connection, run: RunRecord): void {
     json(run),
     !!run.question,
     run.sourceId ?? "",
+    !run.active && run.startedAt !== null && typeof run.usage?.costUsd !== "number",
+    run.pullRequest?.status === "opened" ? Date.parse(run.updatedAt) : null,
+    hasFailed(run) ? Date.parse(run.updatedAt) : null,
   );
 }
 

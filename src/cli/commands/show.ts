@@ -1,5 +1,6 @@
 import { safeText } from "../../adapters/log/terminal-text.ts";
 import type * as Api from "../../domain/api/replies.ts";
+import { dollars } from "../../domain/usage.ts";
 import { connect, path, type Client } from "../client.ts";
 import { commandLine } from "../command-line.ts";
 import type { Context, Exit } from "../context.ts";
@@ -25,10 +26,20 @@ export async function show(context: Context, prefix: string): Exit {
     ["Parameters", parameters.join(" ")],
     ["Status", stateOf(run)],
     ["Doing", run.active ? run.statusMessage : null],
+    [
+      "Step",
+      run.step && (run.step.kind !== "work" || run.step.round > 1)
+        ? `${run.step.kind}, round ${Math.max(1, run.step.round)}`
+        : null,
+    ],
     ["Reason", run.finalReason],
     ["Error", run.error === run.finalReason ? null : run.error],
     ["Message", run.resultMessage],
     ["Outcome", run.resultOutcome],
+    ["Question", run.question === run.resultMessage ? null : run.question],
+    ["Pull request", run.pullRequest && `${run.pullRequest.url} (${run.pullRequest.status})`],
+    ["Cost", run.costUsd === null ? null : dollars(run.costUsd)],
+    ["Tokens", run.inputTokens === null ? null : `${run.inputTokens} in, ${run.outputTokens ?? "?"} out`],
     ["Exit code", run.exitCode],
     ["Started", `${relativeTime(run.createdAt)} (${run.createdAt})`],
     ["Took", timeTaken(run)],

@@ -1,4 +1,5 @@
 import type { Activity } from "../api/replies.ts";
+import type { WorkflowSpent } from "../api/summary-replies.ts";
 import type {
   ActionRecord,
   BlockRecord,
@@ -30,6 +31,15 @@ export interface RunQuery {
   before?: string;
   limit: number;
   offset: number;
+}
+
+export interface SpendQuery {
+  /** Epoch ms. Runs of unknown cost may be counted from up to a quarter of an hour earlier. */
+  from: number;
+  /** Epoch ms: a full quarter of an hour, or a time that has not come yet. */
+  to: number;
+  workflowId?: string;
+  itemKey?: string;
 }
 
 export interface Counts {
@@ -68,6 +78,10 @@ export interface History {
   notifications(query: { state?: DeliveryState; limit: number; offset: number }): Promise<NotificationRecord[]>;
   /** `since` is in epoch ms. */
   activity(since: number): Promise<Omit<Activity, "to">>;
+  /** The runs that opened a pull request or failed from `since` (epoch ms) on, newest first. `total` stops at 10,000. */
+  notableRuns(kind: "opened" | "failed", since: number, limit: number): Promise<{ runs: RunRecord[]; total: number }>;
+  /** In parts, for `spentInAll` to add up. */
+  spend(query: SpendQuery): Promise<WorkflowSpent[]>;
   counts(): Promise<Counts>;
   close(): void;
 }
