@@ -47,7 +47,7 @@ export function toMermaid(chart: Chart): string {
   return ["stateDiagram-v2", ...[...body, ...arrowsIn("")].map(indent), ""].join("\n");
 }
 
-/** Mermaid puts a state where it is last named, so an arrow that crosses a border is written at the top level. */
+/** An arrow that crosses a border is written at the top level, so that no state is named inside a foreign one. */
 function containerOf({ from, to, inward }: Arrow): string {
   const parentOf = (path: string) => path.split(".").slice(0, -1).join(".");
   const home = inward ? from : parentOf(from);

@@ -2,7 +2,7 @@ import { gzipSync } from "node:zlib";
 import axe from "axe-core";
 import { expect } from "vitest";
 import { VIEWPORTS } from "./ui-browser.ts";
-import { open, see, test } from "./ui-fixtures.ts";
+import { open, press, see, test } from "./ui-fixtures.ts";
 import { item, onStatus, script, startScene } from "./ui-scene.ts";
 
 test.for([
@@ -127,4 +127,15 @@ test("the first load is at most 150 KB gzipped, cached by hash and under a stric
   for (const path of ["/assets/gone.js", "/assets/..%2F..%2Fmain.js", "/api/v1/nothing"]) {
     expect((await fetch(daemon.url + path, { headers: { accept: "text/html" } })).status, path).toBe(404);
   }
+});
+
+test("the theme follows the system until it is switched, and the choice is kept", async ({ project, page }) => {
+  const daemon = await project.write({ "config.yaml": "{}" }).start();
+  const ground = () => page.evaluate("getComputedStyle(document.body).backgroundColor");
+  await page.emulateMedia({ colorScheme: "dark" });
+  await open(page, daemon.url);
+  expect(await ground()).toBe("rgb(14, 16, 21)");
+  await press(page, "Use the light theme");
+  await open(page, daemon.url);
+  expect(await ground()).toBe("rgb(246, 247, 249)");
 });

@@ -54,7 +54,7 @@ export function ConfigPage() {
       }
       actions={
         <>
-          <ActionButton label="Validate" icon={FileCheck} work={validate} />
+          <ActionButton label="Validate" harmless icon={FileCheck} work={validate} />
           <ActionButton label="Reload" icon={RotateCw} look="primary" work={reload} />
         </>
       }

@@ -62,7 +62,7 @@ export function RunButton({ run, compact }: { run: Api.Run; compact?: boolean })
       label="Cancel run"
       icon={Square}
       look={compact ? "plain" : "danger"}
-      disabled={!["reserved", "starting", "running"].includes(run.status)}
+      disabled={["cancelling", "finalizing", "recovery_pending"].includes(run.status)}
       confirm={{
         question: `Cancel ${subject}?`,
         consequence: "Its worker is stopped, and work that it has not saved is lost.",

@@ -3,6 +3,7 @@ import { Moon, Sun } from "lucide-preact";
 import { useLocation } from "preact-iso/router";
 import { connection } from "../data/live.ts";
 import { useStatus } from "../data/status.ts";
+import { Account } from "../login/account.tsx";
 import logo from "../logo.svg";
 import { words } from "../ui/format.ts";
 import { Pill, toneOf } from "../ui/pill.tsx";
@@ -52,6 +53,7 @@ export function TopBar() {
         ) : (
           state && <Pill tone={state === "running" ? "good" : toneOf(state)}>{words(state)}</Pill>
         )}
+        <Account />
         <button
           class="button plain"
           aria-label={`Use the ${isDark ? "light" : "dark"} theme`}

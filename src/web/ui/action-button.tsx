@@ -1,6 +1,7 @@
 import type { LucideIcon } from "lucide-preact";
 import { useState } from "preact/hooks";
 import { announce, EVERYTHING } from "../data/live.ts";
+import { mayOperate } from "../data/me.ts";
 import { Dialog } from "./dialog.tsx";
 import { toast } from "./toasts.tsx";
 
@@ -29,16 +30,19 @@ interface Props {
   /** Asked first, for anything that cannot be taken back. */
   confirm?: { question: string; consequence: string };
   disabled?: boolean;
+  /** It changes nothing, so a viewer is offered it too. */
+  harmless?: boolean;
   work(): Promise<unknown>;
 }
 
-export function ActionButton({ label, icon: Icon, look, confirm, disabled, work }: Props) {
+export function ActionButton({ label, icon: Icon, look, confirm, disabled, harmless, work }: Props) {
   const [busy, act] = useAction();
   const [asking, setAsking] = useState(false);
   const go = () => {
     setAsking(false);
     void act(work);
   };
+  if (!harmless && !mayOperate()) return null;
   return (
     <>
       <button

@@ -48,6 +48,7 @@ function View({ id, views }: { id: string; views: Api.View[] }) {
       actions={
         <ActionButton
           label="Refresh"
+          harmless
           icon={RotateCw}
           work={() => request("GET", path`/views/${id}/items?refresh=true`)}
         />

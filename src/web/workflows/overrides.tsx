@@ -1,4 +1,5 @@
 import { type Api, path, request } from "../data/api.ts";
+import { mayOperate } from "../data/me.ts";
 import { ActionButton, useAction } from "../ui/action-button.tsx";
 import { Card, Facts } from "../ui/layout.tsx";
 
@@ -25,6 +26,18 @@ export function Overrides({ workflow: { id, overrides, configured } }: { workflo
       placeholder={`${configured[name]}, as in the file`}
     />
   );
+  if (!mayOperate()) {
+    const facts: [string, string | undefined][] = [
+      ["Enabled", overrides.enabled === undefined ? undefined : overrides.enabled ? "Yes" : "No"],
+      ["Priority", overrides.priority?.toString()],
+      ["Runs at once", overrides.maxConcurrent?.toString()],
+    ];
+    return Object.keys(overrides).length === 0 ? null : (
+      <Card title="Overrides">
+        <Facts facts={facts} />
+      </Card>
+    );
+  }
   return (
     <Card title="Overrides" aside="Kept over a restart">
       <form onSubmit={submit}>

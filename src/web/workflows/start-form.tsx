@@ -2,6 +2,7 @@ import { Play } from "lucide-preact";
 import { useLocation } from "preact-iso/router";
 import { useId, useState } from "preact/hooks";
 import { type Api, type ApiError, path, request } from "../data/api.ts";
+import { mayOperate } from "../data/me.ts";
 import { pages } from "../data/pages.ts";
 import { topics } from "../data/topics.ts";
 import { useQuery } from "../data/use-query.ts";
@@ -12,6 +13,7 @@ type Parameter = Api.Workflow["parameters"][string];
 
 export function StartButton({ workflow, item, primary }: { workflow: Api.Workflow; item?: string; primary?: boolean }) {
   const [open, setOpen] = useState(false);
+  if (!mayOperate()) return null;
   return (
     <>
       <button
