@@ -104,7 +104,7 @@ function declareRuns(program: Command, lazy: Lazy): void {
   remote(program, "runs", "list runs, newest first", "runs --workflow coder --status crashed,timed_out")
     .option("-w, --workflow <ids>", "only these workflows (a comma list)")
     .option("--status <statuses>", "only these statuses (a comma list)")
-    .option("--trigger <type>", "source, schedule, manual or unblock")
+    .option("--trigger <type>", "source, schedule, manual, follow_up or unblock")
     .option("--item <key>", "only this item, as <source>:<id>")
     .option("--result <result>", "success or failure")
     .option("--active", "only runs that have not ended")
@@ -127,6 +127,9 @@ function declareRuns(program: Command, lazy: Lazy): void {
 }
 
 function declareRepairs(program: Command, lazy: Lazy): void {
+  remote(program, "summary", "show pull requests opened, questions waiting, failures and spend", "summary --since 2d")
+    .option("--since <time>", "a duration back from now, or an ISO time", "12h")
+    .action(lazy(async () => (await import("./commands/summary.ts")).summary));
   const repairs = () => import("./commands/repairs.ts");
   remote(program, "blocks", "list the retry blocks", "blocks --workflow coder")
     .option("-w, --workflow <id>", "only this workflow")

@@ -2,6 +2,8 @@
 import type { Verdict } from "./endings.ts";
 import type { AgentReport } from "./ports/agent.ts";
 import type { WorkerResult } from "./records.ts";
+import type { TemplateValues } from "./template-values.ts";
+import { renderTemplate } from "./template.ts";
 
 const QUESTION = "question";
 const LONGEST_MESSAGE = 10_000;
@@ -40,6 +42,13 @@ export function answerSchema(hookNames: string[]): object {
     },
   };
   return { type: "object", additionalProperties: false, required: Object.keys(properties), properties };
+}
+
+/** A CLI takes a leading slash for a command. Only the workflow's author may write one, not an item's. */
+export function taskOf(prompt: string, values: TemplateValues): string {
+  const task = renderTemplate(prompt, values);
+  const isCommand = (text: string) => text.trimStart().startsWith("/");
+  return isCommand(task) && !isCommand(prompt) ? `Your task:\n\n${task}` : task;
 }
 
 export function promptOf({ task, resumes, afterLimit, followUp, failedCheck }: Briefing): string {

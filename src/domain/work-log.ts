@@ -41,11 +41,12 @@ export function agentUsageOf(log: WorkLog, countsWholeConversation: boolean, pri
 }
 
 /** The conversation as the job left it. */
-export function conversationAfter({ resumed, report, calls }: WorkLog): Conversation | null {
+export function conversationAfter({ resumed, report }: WorkLog): Conversation | null {
   if (report.trouble?.kind === "no_conversation") return null;
   const sessionId = report.sessionId ?? resumed?.sessionId;
   if (!sessionId) return null;
-  const soFar = addUsage(resumed?.usage ?? UNKNOWN_USAGE, calls.usage);
+  // The calls of a job that was killed before it gave totals are missing from the CLI's later totals too.
+  const soFar = resumed?.usage ?? UNKNOWN_USAGE;
   // A turn that failed at once may report totals of zero.
   return { sessionId, usage: report.usage ? addUsage(soFar, usageBeyond(report.usage, soFar)) : soFar };
 }

@@ -107,7 +107,8 @@ const notification = {
 const trigger = { type: "source", sources: ["issues"] };
 const limits = { enabled: true, priority: 0, maxConcurrent: 2 };
 const workflow = {
-  ...nulls("maxConcurrentPerSource identity cron lastPlanning"),
+  ...nulls("maxConcurrentPerSource identity cron lastPlanning restraint"),
+  budget: nulls("perRunUsd perDayUsd"),
   ...limits,
   id: "coder",
   name: "Coder",
@@ -190,6 +191,8 @@ const status = {
   storage: { writable: true, error: null },
   sources: [],
   quotas: [],
+  restraints: [],
+  pausedCredentials: [],
 };
 
 const columns = ["title", "labels"].map((field) => ({ field, label: field, link: null, type: "string" }));
@@ -294,6 +297,8 @@ export function fakePorts({ auth = {}, env = {} } = {}) {
     lastEventId: async () => state.events.at(-1)?.id ?? 0,
     transitions: async () => [],
     activity: async () => ({ from: AT, periodMs: 1000, periods: [] }),
+    notableRuns: async () => ({ runs: state.runs, total: state.runs.length }),
+    spend: async () => [{ workflowId: "coder", costUsd: 1.5, inputTokens: 10, outputTokens: null, unknownRuns: 1 }],
     firings: async () => [],
     block: async () => block,
     activeBlocks: async () => [block],

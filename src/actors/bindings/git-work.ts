@@ -92,6 +92,8 @@ export async function deliverWork(
 
 export function recordPullRequest(core: Core, run: RunEntry, { pullRequest, unchanged }: ActionEffect): void {
   if (!pullRequest) return;
+  // A second delivery by the same run finds its own marker again.
+  if (run.record.pullRequest?.status === "opened" && run.record.pullRequest.number === pullRequest.number) return;
   const { number, url, created } = pullRequest;
   run.patch({ pullRequest: { number, url, status: created ? "opened" : unchanged ? "unchanged" : "updated" } });
   if (!created) return;

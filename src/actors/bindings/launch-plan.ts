@@ -1,5 +1,5 @@
 // What each kind of job is launched with.
-import { answerSchema, promptOf } from "../../domain/agent-talk.ts";
+import { answerSchema, promptOf, taskOf } from "../../domain/agent-talk.ts";
 import type { Agent, Program } from "../../domain/config/types.ts";
 import { actionContext, briefingContext, runVariables, workerContext } from "../../domain/context-files.ts";
 import { activityText } from "../../domain/follow-ups.ts";
@@ -37,7 +37,8 @@ export async function stepPlan(core: Core, run: RunEntry): Promise<LaunchPlan> {
     ...invocation,
     ...((git || invocation.files) && { files: { ...git?.files, ...invocation.files } }),
     ...(isOneOfMany && { heading: step.round > 1 ? `${step.kind} (round ${step.round})` : step.kind }),
-    env: { ...git?.env, ...invocation.env, ...environmentOf(run, execute, values) },
+    // An adapter reads the stream on the strength of its own variables, such as the time zone.
+    env: { ...git?.env, ...environmentOf(run, execute, values), ...invocation.env },
     context: { ...workerContext(record, subjectOf(run)), ...briefing },
     workspace: {
       path: workspacePath,
@@ -97,7 +98,7 @@ function agentInvocation(core: Core, run: RunEntry, agent: Agent, values: Templa
     isolated,
   });
   const stdin = promptOf({
-    task: renderTemplate(agent.prompt, { ...values, "item.comments": activity?.comments }),
+    task: taskOf(agent.prompt, { ...values, "item.comments": activity?.comments }),
     resumes: resumed !== null,
     afterLimit: !!record.step?.afterLimit,
     followUp: activity?.followUp.length ? activityText(activity.followUp) : null,

@@ -58,6 +58,11 @@ export async function status(
     storage: { writable: system.storageError === null, error: system.storageError },
     sources: [...core.shelves.values()].flatMap((shelf) => sourceStatus(core, shelf) ?? []),
     quotas: core.quotas().map(({ identities, ...quota }) => ({ identity: identities.join(", "), ...quota })),
+    restraints: Object.values(config.workflows).flatMap((workflow) => {
+      const restraint = settingsOf(core, workflow).enabled && core.restraints.get(workflow.id);
+      return restraint ? { workflowId: workflow.id, ...restraint } : [];
+    }),
+    pausedCredentials: system.pauses.map((pause) => ({ ...pause, until: iso(pause.until) })),
   };
 }
 

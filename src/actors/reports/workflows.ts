@@ -25,6 +25,8 @@ export async function describeWorkflow(core: Core, workflow: Workflow): Promise<
     identity,
     activeRuns: core.ledger.slotsUsed(id),
     activeBlocks: core.ledger.blocksOf(id).length,
+    restraint: core.restraints.get(id) ?? null,
+    budget: workflow.budget,
     parameters: Object.fromEntries(
       Object.entries(workflow.parameters).map(([key, each]) => [key, describeParameter(each)]),
     ),

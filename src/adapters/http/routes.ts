@@ -4,6 +4,7 @@ import { inspectorRoutes } from "./inspector-routes.ts";
 import { repairRoutes } from "./repair-routes.ts";
 import type { Route } from "./route.ts";
 import { runRoutes } from "./run-routes.ts";
+import { summaryRoutes } from "./summary-routes.ts";
 import { systemRoutes } from "./system-routes.ts";
 import { viewRoutes } from "./view-routes.ts";
 import { workflowRoutes } from "./workflow-routes.ts";
@@ -13,6 +14,7 @@ export const ROUTES: Route[] = [
   ...authRoutes,
   ...workflowRoutes,
   ...runRoutes,
+  ...summaryRoutes,
   ...repairRoutes,
   ...viewRoutes,
   ...configRoutes,

@@ -20,6 +20,8 @@ export async function status(context: Context): Exit {
       ["Runs", `${usage.activeRuns} active, limit ${limits.maxConcurrent}${override}`],
       ...status.sources.flatMap(sourceFacts),
       ...status.quotas.map(quotaFact),
+      ...status.pausedCredentials.map(pauseFact),
+      ...restraintFacts(status.restraints),
       ...needsAttention(status, context).map((text): Fact => ["Attention", bad(text)]),
     ]);
   });
@@ -50,6 +52,21 @@ function quotaFact({ identity, remaining, limit, resetAt, waitingUntil }: Api.Qu
   if (waitingUntil) return ["Quota", doubtful(`${identity}: rate limited, goes on ${relativeTime(waitingUntil)}`)];
   const reset = resetAt ? `, resets ${relativeTime(resetAt)}` : "";
   return ["Quota", remaining === null ? null : `${identity}: ${remaining} of ${limit} requests left${reset}`];
+}
+
+function pauseFact({ credentials, kind, until, reason }: Api.Status["pausedCredentials"][number]): Fact {
+  const what = kind === "login" ? "was rejected, next try" : "is at its usage limit, which ends";
+  return ["Login", bad(`${credentials.join(", ")} ${what} ${relativeTime(until)}: ${reason}`)];
+}
+
+/** One line for all workflows that are held for the same reason. */
+function restraintFacts(restraints: Api.Status["restraints"]): Fact[] {
+  const reasonOf = ({ decision, reason }: Api.Restraint) =>
+    decision === "usage_limit" ? "paused with the login" : reason;
+  return [...new Set(restraints.map(reasonOf))].map((reason) => {
+    const ids = restraints.filter((each) => reasonOf(each) === reason).map(({ workflowId }) => workflowId);
+    return ["Held", doubtful(`${ids.join(", ")}: ${reason}`)];
+  });
 }
 
 function needsAttention({ storage, counts, usage }: Api.Status, context: Context): string[] {

@@ -3,6 +3,7 @@
 export * from "./auth-replies.ts";
 export * from "./chart-replies.ts";
 export * from "./run-replies.ts";
+export * from "./summary-replies.ts";
 export * from "./system-replies.ts";
 export * from "./view-replies.ts";
 export * from "./why-replies.ts";

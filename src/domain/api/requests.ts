@@ -1,4 +1,6 @@
 import { type } from "arktype";
+import { parseDuration } from "../duration.ts";
+import { SPEND_DAYS } from "../summary.ts";
 import { INSTANT_FORMAT, parseInstant } from "./instant.ts";
 import { RUN_STATUSES, TRIGGER_TYPES } from "./vocabulary.ts";
 
@@ -12,6 +14,12 @@ const instant = () =>
   type("string").pipe((text, context) => {
     const parsed = parseInstant(text);
     return parsed === null ? context.error(INSTANT_FORMAT) : new Date(parsed).toISOString();
+  });
+/** A duration back from now in ms, or else an ISO time. */
+const pastTime = () =>
+  type("string").pipe((text, context) => {
+    if (parseInstant(text) !== null) return text;
+    return parseDuration(text) ?? context.error(`a duration such as 12h, or ${INSTANT_FORMAT}`);
   });
 const record = () =>
   type({ "[string]": "unknown" }).narrow((it, context) => !Array.isArray(it) || context.mustBe("an object"));
@@ -45,6 +53,8 @@ export const REQUESTS = {
   LogFileQuery: () => type({ "stream?": "'stdout' | 'stderr'" }),
   FiringsQuery: () => type({ "limit?": integer(1, 1000) }),
   WhyQuery: () => type({ item: "0 < string <= 2000" }),
+  SummaryQuery: () => type({ "since?": pastTime() }),
+  SpendQuery: () => type({ "days?": integer(1, SPEND_DAYS), "workflow?": "string > 0", "item?": "string > 0" }),
   BlocksQuery: () => type({ "workflow?": "string > 0" }),
   ViewItemsQuery: () => type({ "refresh?": flag(), "sections?": commaList(), "limit?": integer(1, 2000) }),
   NotificationsQuery: () =>

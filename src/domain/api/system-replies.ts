@@ -40,6 +40,13 @@ export const Quota = type({
 });
 export type Quota = typeof Quota.infer;
 
+/** What keeps a workflow from starting runs by itself now. */
+export const Restraint = type({ decision: "'usage_limit' | 'budget' | 'outside_hours'", reason: "string" });
+export type Restraint = typeof Restraint.infer;
+
+/** `credentials` are places, such as `env:ANTHROPIC_API_KEY`. */
+const Pause = type({ credentials: "string[]", kind: "'usage_limit' | 'login'", until: "string", reason: "string" });
+
 const DeliveryCounts = type({ pending: "number", delivered: "number", failed: "number" });
 
 export const Status = type({
@@ -80,6 +87,8 @@ export const Status = type({
   storage: { writable: "boolean", error: text },
   sources: SourceStatus.array(),
   quotas: Quota.array(),
+  restraints: Restraint.merge({ workflowId: "string" }).array(),
+  pausedCredentials: Pause.array(),
 });
 export type Status = typeof Status.infer;
 

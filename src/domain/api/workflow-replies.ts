@@ -1,6 +1,6 @@
 import { type } from "arktype";
 import { count, filter, scalar, text } from "./shared-shapes.ts";
-import { Overrides, WorkflowOverrides } from "./system-replies.ts";
+import { Overrides, Restraint, WorkflowOverrides } from "./system-replies.ts";
 
 export const Decision = type.enumerated(
   "started",
@@ -129,6 +129,8 @@ export const Workflow = type({
   identity: text,
   activeRuns: "number",
   activeBlocks: "number",
+  restraint: Restraint.or("null"),
+  budget: { perRunUsd: count, perDayUsd: count },
   parameters: {
     "[string]": {
       type: "string",
