@@ -14,7 +14,7 @@ const local = {
     let stop;
     return {
       url: DAEMON_URL,
-      config: { workflows: {}, views: {} },
+      config: { auth: { mode: "token" }, workflows: {}, views: {} },
       stopped: new Promise((resolve) => (stop = resolve)),
       drain: (timeouts) => console.log(`drain ${timeouts.drainTimeoutMs} ${timeouts.cancelTimeoutMs}`),
       cancelAll: (timeoutMs) => console.log(`cancel ${timeoutMs}`),
