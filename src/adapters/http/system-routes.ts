@@ -81,8 +81,9 @@ export const systemRoutes = [
       const lastEventId = event.req.headers.get("last-event-id") || query.lastEventId || null;
       const stream = await streams.open(query.run ?? null, lastEventId, query.types);
       // A stream is one long request, so it has to notice by itself that its login is gone.
-      const stopWatching = access.watch(() => access.identify(visitor).role ?? stream.destroy());
-      finished(stream, stopWatching);
+      const recheck = () => access.identify(visitor).role ?? stream.destroy();
+      finished(stream, access.watch(recheck));
+      recheck();
       return streamReply(event, stream, {
         "content-type": "text/event-stream; charset=utf-8",
         // Keeps a reverse proxy from holding frames back.
