@@ -18,7 +18,7 @@ async function world() {
         { trust: { authors }, filter },
         item,
         facts,
-        { hookLabels: hooks, tokenSpans: [] },
+        { hookLabels: hooks, tokenSpans: [[0, Infinity]] },
         clock.now(),
       );
       return decision.trusted || decision.reason;
