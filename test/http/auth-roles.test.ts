@@ -38,13 +38,13 @@ async function tryRoute(api, { method, path }, headers) {
   const filled = path.replace("**:path", "a").replace(/(\w+)\/:\w+/g, (_, kind) => `${kind}/${IDS[kind] ?? 1}`);
   const ports = [api.daemon, api.history, api.runOutput].flatMap(Object.values);
   for (const spy of ports) spy.mockClear();
-  const response = await api.open(method, filled, { headers });
-  if (![401, 403].includes(response.statusCode)) {
-    response.destroy();
+  const response = await fetch(api.url + filled, { method, headers: { ...headers, "x-adispatch-request": "1" } });
+  if (![401, 403].includes(response.status)) {
+    await response.body?.cancel();
     return "in";
   }
   expect(ports.filter((spy) => spy !== api.daemon.config && spy.mock.calls.length > 0)).toEqual([]);
-  return `${response.statusCode} ${JSON.parse(Buffer.concat(await response.toArray())).error.code}`;
+  return `${response.status} ${(await response.json()).error.code}`;
 }
 
 test.each(rows)("$name lets in $least and above, and no one else", async ({ route, name, least }) => {
