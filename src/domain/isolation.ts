@@ -9,6 +9,20 @@ export function asWorkerSeesIt(run: RunRecord, execute: Execute): RunRecord {
   return execute.type === "shell" ? run : { ...run, workspacePath: ISOLATED_WORKSPACE };
 }
 
+/** An agent's conversations are shared by one workflow's runs on one item. */
+export function stateDirOf({ id, workflowId, sourceItemKey }: RunRecord): string {
+  return `${workflowId}.${sourceItemKey?.replace(":", ".") ?? id}`;
+}
+
+/** Whether Docker's or Podman's client reads this variable, so that a container's value cannot travel through it. */
+export function steersEngine(name: string): boolean {
+  return (
+    /^(PATH|HOME|LANG|TZ|USER|LOGNAME|TMPDIR|DBUS_SESSION_BUS_ADDRESS|REGISTRY_AUTH_FILE|SSH_AUTH_SOCK)$/.test(name) ||
+    /^(GO(DEBUG|GC|MAXPROCS|MEMLIMIT|TRACEBACK|RACE|EXPERIMENT)|STORAGE_(DRIVER|OPTS))$/.test(name) ||
+    /^(LD|DYLD|SSL_CERT|DOCKER|CONTAINERS?|PODMAN|XDG)_|_(PROXY|proxy)$/.test(name)
+  );
+}
+
 /** Whether no step, hook, later run or user's setting asks for what the worker leaves in its workspace. */
 export function isWorkspaceDisposable({ workflow: { execute, hooks }, workspace }: RunDefinition): boolean {
   const hasScripts = Object.entries(hooks).some(

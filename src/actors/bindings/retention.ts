@@ -1,5 +1,6 @@
 import type * as Api from "../../domain/api/replies.ts";
 import { messageOf } from "../../domain/errors.ts";
+import { stateDirOf } from "../../domain/isolation.ts";
 import { asidePath } from "../../domain/ports/checkouts.ts";
 import { iso, type RunRecord } from "../../domain/records.ts";
 import type { Core } from "../core.ts";
@@ -31,8 +32,9 @@ export async function sweep(core: Core, signal: AbortSignal): Promise<SweepRepor
     while (!signal.aborted) {
       const due = store.expiredRuns(cutoffs, BATCH + stuck.size).filter(({ run }) => !stuck.has(run.id));
       if (due.length === 0) break;
+      const leaving = new Set<string>();
       for (const { run } of due) {
-        await removeFiles(core, run).catch((error: unknown) => {
+        await removeFiles(core, run, leaving.add(run.id)).catch((error: unknown) => {
           stuck.add(run.id);
           noteError(`${run.id}: ${messageOf(error)}`);
         });
@@ -58,7 +60,7 @@ export async function sweep(core: Core, signal: AbortSignal): Promise<SweepRepor
   return report;
 }
 
-async function removeFiles(core: Core, run: RunRecord): Promise<void> {
+async function removeFiles(core: Core, run: RunRecord, leaving: Set<string>): Promise<void> {
   const { id, workspacePath, definitionHash } = run;
   if (workspacePath) {
     const isInUse = (await isSharedWithLaterRun(core, run)) || core.ledger.otherRunIn(workspacePath, id);
@@ -67,7 +69,16 @@ async function removeFiles(core: Core, run: RunRecord): Promise<void> {
       await core.runFiles.deleteWorkspace(path, baseDir, { spareGitWork: false });
     }
   }
-  await core.runFiles.remove(id);
+  await core.runFiles.remove(id, (await isLastOnItem(core, run, leaving)) ? stateDirOf(run) : undefined);
+}
+
+/** Whether its workflow has no other run on its item, but for those that are `leaving` with it. */
+async function isLastOnItem({ history, ledger }: Core, run: RunRecord, leaving: Set<string>): Promise<boolean> {
+  if (!run.sourceItemKey) return true;
+  const query = { workflowIds: [run.workflowId], itemKey: run.sourceItemKey, limit: leaving.size + 1, offset: 0 };
+  if ((await history.runs(query)).runs.some(({ id }) => !leaving.has(id))) return false;
+  // One that has just been admitted is not stored yet.
+  return ![...ledger.activeRuns.values()].some((other) => stateDirOf(other) === stateDirOf(run));
 }
 
 /** A directory that runs share may hold a later run's work, so it goes with the last of them. */

@@ -28,9 +28,11 @@ export function fixWorkspace(core: Core, run: RunEntry): void {
   if (sharer)
     throw new Error(`run ${sharer.id} is using ${workspacePath}; give each run a working_directory of its own`);
   const values = valuesOf(core, run, { run: asWorkerSeesIt({ ...aboutToStart, workspacePath }, execute) });
+  // In an image the command is one list of templates.
+  const command = execute.type === "shell" ? execute.command : renderTemplate(execute.command, values);
   run.patch({
     workspacePath,
-    command: { command: execute.command, args: execute.args.map((arg) => renderTemplate(arg, values)) },
+    command: { command, args: execute.args.map((arg) => renderTemplate(arg, values)) },
   });
 }
 

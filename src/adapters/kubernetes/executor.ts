@@ -3,11 +3,10 @@ import type { KubernetesSettings } from "../../domain/config/types.ts";
 import { messageOf } from "../../domain/errors.ts";
 import type { Executor, Job } from "../../domain/ports/executor.ts";
 import type { Logger } from "../../domain/ports/logger.ts";
-import { interpretResult } from "../../domain/worker/result-file.ts";
 import { DataLayout } from "../shared/data-layout.ts";
-import { loadResult, NO_DOCUMENT, releaseJobFiles } from "../shared/job-files.ts";
+import { releaseJobFiles } from "../shared/job-files.ts";
+import { jobReading } from "../shared/job-reading.ts";
 import { removeTree } from "../shared/local-files.ts";
-import { outputTail } from "../shared/log-share.ts";
 import { OutputPump } from "../shared/output-pump.ts";
 import { RunSecrets } from "../shared/run-secrets.ts";
 import { lastWriteAt, segmentsIn } from "../shared/segments.ts";
@@ -129,14 +128,7 @@ export function createKubernetes({ dataDir, knownSecrets, logger }: KubernetesDe
       return followers.get(dir)?.isCaughtUp ? Math.max(record?.beganAt ?? 0, lastWriteAt(dir)) : Date.now();
     },
 
-    async readResult(job) {
-      const document = loadResult(layout.jobDir(job));
-      return document === NO_DOCUMENT ? { kind: "absent" } : interpretResult(document, secrets.redactor(job.runId));
-    },
-
-    outputTail: async (job, maxBytes) => outputTail(layout, job, maxBytes),
-
-    secrets: async (job) => secrets.of(job),
+    ...jobReading(layout, secrets),
 
     async renewSecret(job, secret) {
       const folder = folderOf(job);

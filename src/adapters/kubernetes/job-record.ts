@@ -1,9 +1,8 @@
 // What the daemon knows of a job in a cluster. It is on disk before the cluster hears of the job.
-import { join } from "node:path";
 import type { V1Job } from "@kubernetes/client-node";
 import type { Exit } from "../../domain/ports/executor.ts";
 import { FILES } from "../shared/data-layout.ts";
-import { makePrivateDir, readIfPresent, replaceFile } from "../shared/local-files.ts";
+import { RecordedJob } from "../shared/recorded-job.ts";
 import type { Given } from "./given.ts";
 import type { Report } from "./spool-reader.ts";
 import type { Folder } from "./transfer.ts";
@@ -44,39 +43,12 @@ export interface Order {
 
 const ORDER = `${FILES.rawPrefix}order`;
 
-export class JobFolder {
-  constructor(readonly dir: string) {}
-
-  get record(): JobRecord | undefined {
-    return this.load(FILES.claim);
-  }
-
+export class JobFolder extends RecordedJob<JobRecord> {
   get order(): Order | undefined {
     return this.load(ORDER);
   }
 
-  note(facts: Partial<JobRecord>): JobRecord {
-    const record = { startedAt: Date.now(), ...this.record, ...facts };
-    this.save(FILES.claim, record);
-    return record;
-  }
-
   saveOrder(order: Order): void {
     this.save(ORDER, order);
-  }
-
-  /** Gives the record; a job that has none yet will never be launched. */
-  fence(problem = "it was stopped before its launch"): JobRecord {
-    return this.record ?? this.note({ exit: { kind: "not_started", problem, endedAt: Date.now() } });
-  }
-
-  private load<Content>(name: string): Content | undefined {
-    const text = readIfPresent(join(this.dir, name));
-    return text === undefined ? undefined : (JSON.parse(text) as Content);
-  }
-
-  private save(name: string, content: object): void {
-    makePrivateDir(this.dir);
-    replaceFile(join(this.dir, name), JSON.stringify(content));
   }
 }

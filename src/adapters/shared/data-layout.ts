@@ -4,6 +4,9 @@ import { type Job, MAIN_STEP, type Stream } from "../../domain/ports/executor.ts
 
 export const STREAMS = ["stdout", "stderr"] as const;
 
+/** In the data directory: a file for each container that is still to be removed. */
+export const LEFTOVER_CONTAINERS = "leftover-containers";
+
 /** Names within a job's folder. */
 export const FILES = {
   context: "context.json",

@@ -1,22 +1,34 @@
 // The files through which any executor talks to a job: context and tokens in, the result out.
-import { fstatSync } from "node:fs";
+import { existsSync, fstatSync } from "node:fs";
 import { join } from "node:path";
 import { messageOf } from "../../domain/errors.ts";
 import type { IssuedSecret } from "../../domain/ports/credentials.ts";
+import type { Job } from "../../domain/ports/executor.ts";
 import { parseJson } from "../../domain/worker/json-text.ts";
 import { type JsonDocument, MAX_RESULT_BYTES, parseResultText } from "../../domain/worker/result-file.ts";
 import { CHECKPOINT } from "./checkpoint.ts";
-import { FILES } from "./data-layout.ts";
+import { type DataLayout, FILES } from "./data-layout.ts";
 import * as files from "./local-files.ts";
+import type { RunSecrets } from "./run-secrets.ts";
 
 export const NO_DOCUMENT: JsonDocument = { content: null, error: null };
 
 /** Returns the file's path. */
-export function writeTokenFile(jobDir: string, { name, value }: IssuedSecret): string {
+export function writeTokenFile(jobDir: string, { name, value }: IssuedSecret, mode?: number): string {
   const path = join(jobDir, FILES.tokens, name);
   files.makePrivateDir(join(jobDir, FILES.tokens));
-  files.replaceFile(path, value);
+  files.replaceFile(path, value, mode);
   return path;
+}
+
+/** For a job that reads its token files from the job's folder. */
+export function renewSecret(layout: DataLayout, secrets: RunSecrets, job: Job, secret: IssuedSecret, mode?: number) {
+  const dir = layout.jobDir(job);
+  const hasFile = secret.delivery === "file" && existsSync(join(dir, FILES.tokens));
+  // A renewal that comes after the job's end must not put a secret back on the disk.
+  if (!hasFile && secrets.of(job).length === 0) return;
+  secrets.record(job, [secret]);
+  if (hasFile) writeTokenFile(dir, secret, mode);
 }
 
 export function loadContext(jobDir: string): JsonDocument {

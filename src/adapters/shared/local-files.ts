@@ -38,9 +38,23 @@ export function withFile<T>(path: string, flags: string | number, use: (fd: numb
   }
 }
 
-export function readAt(fd: number, position: number, length: number): Buffer {
-  const buffer = Buffer.allocUnsafe(length);
+export function readAt(
+  fd: number,
+  position: number,
+  length: number,
+  buffer: Buffer = Buffer.allocUnsafe(length),
+): Buffer {
   return buffer.subarray(0, fs.readSync(fd, buffer, 0, length, position));
+}
+
+/** For a path that a worker controls. Whatever is not a plain, readable file reads as empty. */
+export function readUntrusted(path: string, position: number, length: number, into?: Buffer): Buffer {
+  try {
+    return withFile(path, READ_UNTRUSTED, (fd) => readAt(fd, position, length, into));
+  } catch (error) {
+    if (/^E(NOENT|NOTDIR|LOOP|ACCES|NXIO|ISDIR|SPIPE|AGAIN)$/.test(codeOf(error) ?? "")) return Buffer.alloc(0);
+    throw error;
+  }
 }
 
 export function writeAt(path: string, position: number, bytes: Buffer): void {
@@ -50,8 +64,10 @@ export function writeAt(path: string, position: number, bytes: Buffer): void {
 }
 
 /** Readers see the old content or the new, never a mix. */
-export function replaceFile(path: string, content: string): void {
+export function replaceFile(path: string, content: string, mode = PRIVATE_FILE): void {
   fs.writeFileSync(`${path}.new`, content, { mode: PRIVATE_FILE });
+  // Unlike the mode of a new file, this does not depend on the umask.
+  if (mode !== PRIVATE_FILE) fs.chmodSync(`${path}.new`, mode);
   fs.renameSync(`${path}.new`, path);
 }
 

@@ -1,4 +1,4 @@
-import { realpathSync } from "node:fs";
+import { mkdtempSync, realpathSync, renameSync } from "node:fs";
 import { rmdir } from "node:fs/promises";
 import { sep } from "node:path";
 import { messageOf } from "../../domain/errors.ts";
@@ -6,7 +6,7 @@ import type { RunFiles } from "../../domain/ports/run-files.ts";
 import { type DataLayout, FILES, workerOf } from "./data-layout.ts";
 import { findGitWork } from "./git-work.ts";
 import { keepFiles } from "./kept-files.ts";
-import { removeTree, statOf, unlessMissing } from "./local-files.ts";
+import { makePrivateDir, removeTree, statOf, unlessMissing } from "./local-files.ts";
 import type { RunSecrets } from "./run-secrets.ts";
 import { scrubRun } from "./scrub.ts";
 
@@ -41,7 +41,13 @@ export function createRunFiles(layout: DataLayout, secrets: RunSecrets, env: Nod
 
     scrub: (runId) => scrubRun(layout, secrets, runId),
 
-    async remove(runId) {
+    async remove(runId, stateDir) {
+      if (stateDir !== undefined && statOf(layout.stateDir(stateDir))) {
+        // In one step, so that a run that starts meanwhile does not find half of it.
+        const runDir = layout.jobDir(workerOf(runId));
+        makePrivateDir(runDir);
+        renameSync(layout.stateDir(stateDir), mkdtempSync(`${runDir}${sep}${FILES.ownState}-`));
+      }
       await removeTree(layout.logDir(workerOf(runId)));
       await removeTree(layout.jobDir(workerOf(runId)));
     },

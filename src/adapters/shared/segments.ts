@@ -1,8 +1,8 @@
-import { readSync } from "node:fs";
 import type { Stream } from "../../domain/ports/executor.ts";
 import { FILES, STREAMS } from "./data-layout.ts";
-import { namesIn, removeFile, statOf, unlessMissing, withFile } from "./local-files.ts";
+import { namesIn, readUntrusted, removeFile, statOf } from "./local-files.ts";
 import type { RawOutput } from "./output-pump.ts";
+import { SEGMENT_BYTES } from "./segment-script.ts";
 
 export interface SegmentPlace {
   segment: number;
@@ -16,12 +16,12 @@ const segmentPrefix = (stream: Stream) => `${FILES.rawPrefix}${stream}.`;
 export const segmentFile = (jobDir: string, stream: Stream, segment: number) =>
   `${jobDir}/${segmentPrefix(stream)}${segment}`;
 
-/** The wrapper's numbered output files. One is complete when the next exists. */
+/** The wrapper's numbered output files. One is complete when the next exists. A worker may have tampered with them. */
 export function segmentsIn(jobDir: string): RawOutput<SegmentPlace> {
   const readFrom = (stream: Stream, { segment, position }: SegmentPlace) => {
     const path = segmentFile(jobDir, stream, segment);
-    if ((statOf(path)?.size ?? 0) <= position) return null;
-    const length = unlessMissing(() => withFile(path, "r", (fd) => readSync(fd, buffer, 0, buffer.length, position)));
+    if (Math.min(statOf(path)?.size ?? 0, SEGMENT_BYTES) <= position) return null;
+    const { length } = readUntrusted(path, position, buffer.length, buffer);
     return length
       ? { bytes: buffer.toString("latin1", 0, length), next: { segment, position: position + length } }
       : null;
@@ -38,7 +38,7 @@ export function segmentsIn(jobDir: string): RawOutput<SegmentPlace> {
     discard(stream, { segment }) {
       // More than one is left if a checkpoint failed, or a daemon died before it got here.
       let oldest = segment;
-      while (oldest > 0 && statOf(segmentFile(jobDir, stream, oldest - 1))) oldest -= 1;
+      while (oldest > 0 && statOf(segmentFile(jobDir, stream, oldest - 1))?.isFile()) oldest -= 1;
       for (; oldest < segment; oldest++) removeFile(segmentFile(jobDir, stream, oldest));
     },
   };

@@ -11,14 +11,13 @@
 //
 // Any other line is the shell's remark, such as "Killed", that the command died of a signal.
 import { closeSync, fstatSync, openSync, writeSync } from "node:fs";
-import { constants } from "node:os";
 import { join } from "node:path";
 import type { Exit } from "../../domain/ports/executor.ts";
 import { FILES } from "../shared/data-layout.ts";
 import { makePrivateDir, PRIVATE_FILE, readAt } from "../shared/local-files.ts";
+import { exitOf, STOPPED_FIRST } from "../shared/piped-script.ts";
 import type { ProcessIdentity } from "./processes.ts";
 
-const STOPPED_FIRST = "it was stopped before it began";
 const MAX_CLAIM_BYTES = 1024 * 1024;
 
 export interface Start extends ProcessIdentity {
@@ -95,21 +94,4 @@ function refusalOf(line: string, endedAt: number): Exit {
   if (line.startsWith("stop ")) return { kind: "not_started", problem: STOPPED_FIRST, endedAt };
   if (line.startsWith("refused ")) return { kind: "not_started", problem: line.slice("refused ".length), endedAt };
   return { kind: "lost", cause: "vanished", endedAt };
-}
-
-export function exitOf(lines: string[], endedAt: number): Exit | null {
-  const at = lines.findIndex((line) => /^exit \d+$/.test(line));
-  if (at === -1) return null;
-  const code = Number(lines[at]?.slice("exit ".length));
-  if (lines.includes("skipped")) return { kind: "not_started", problem: STOPPED_FIRST, endedAt };
-  if (lines.includes("noexec") && (code === 126 || code === 127)) {
-    return {
-      kind: "not_started",
-      problem: "the system could not execute the command; its stderr log says why",
-      endedAt,
-    };
-  }
-  const signal = Object.entries(constants.signals).find(([, number]) => number === code - 128)?.[0];
-  const remarked = lines.slice(0, at).some((line) => !/^(start |stop |refused |gap$|noexec$)/.test(line));
-  return signal && remarked ? { kind: "signalled", signal, endedAt } : { kind: "exited", code, endedAt };
 }

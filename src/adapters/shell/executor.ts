@@ -3,10 +3,10 @@ import { join } from "node:path";
 import { messageOf } from "../../domain/errors.ts";
 import type { Executor, Job, Launched, LaunchPlan } from "../../domain/ports/executor.ts";
 import type { Logger } from "../../domain/ports/logger.ts";
-import { interpretResult } from "../../domain/worker/result-file.ts";
 import { type DataLayout, FILES } from "../shared/data-layout.ts";
-import { loadResult, NO_DOCUMENT, releaseJobFiles, writeTokenFile } from "../shared/job-files.ts";
-import { outputTail, saveOpening } from "../shared/log-share.ts";
+import { releaseJobFiles, renewSecret } from "../shared/job-files.ts";
+import { jobReading } from "../shared/job-reading.ts";
+import { saveOpening } from "../shared/log-share.ts";
 import { OutputPump } from "../shared/output-pump.ts";
 import type { RunSecrets } from "../shared/run-secrets.ts";
 import type { Environment } from "./environment.ts";
@@ -117,23 +117,9 @@ export function createShellExecutor({ layout, secrets, baseEnv, shell, table, lo
       });
     },
 
-    async readResult(job) {
-      const document = loadResult(layout.jobDir(job));
-      return document === NO_DOCUMENT ? { kind: "absent" } : interpretResult(document, secrets.redactor(job.runId));
-    },
+    ...jobReading(layout, secrets),
 
-    outputTail: async (job, maxBytes) => outputTail(layout, job, maxBytes),
-
-    secrets: async (job) => secrets.of(job),
-
-    async renewSecret(job, secret) {
-      const dir = layout.jobDir(job);
-      const hasFile = secret.delivery === "file" && existsSync(join(dir, FILES.tokens));
-      // A renewal that comes after the job's end must not put a secret back on the disk.
-      if (!hasFile && secrets.of(job).length === 0) return;
-      secrets.record(job, [secret]);
-      if (hasFile) writeTokenFile(dir, secret);
-    },
+    renewSecret: async (job, secret) => renewSecret(layout, secrets, job, secret),
 
     async release(job) {
       const dir = layout.jobDir(job);

@@ -1,5 +1,6 @@
 import type { Exit } from "../../domain/ports/executor.ts";
 import type { OutputPump } from "../shared/output-pump.ts";
+import { LINGER_MS } from "../shared/piped-script.ts";
 import type { ClaimState, Start } from "./claim.ts";
 import { lastWriteAt, type SegmentPlace } from "../shared/segments.ts";
 import { Wakeups } from "./wakeups.ts";
@@ -8,8 +9,6 @@ import { MAX_BACKLOG_BYTES } from "../shared/segment-script.ts";
 
 /** Output is gathered this long before it is read, and a short job is over before it costs a watch. */
 const GATHER_MS = 20;
-/** How long processes that outlive the command may hold its output open. */
-const LINGER_MS = 2000;
 const POLL_MS = { blind: 250, adopted: 4000, ownChild: 60_000 };
 
 type Pump = OutputPump<SegmentPlace>;

@@ -7,7 +7,7 @@ import { nulProblem, prepareWorkspace } from "../shared/launch-checks.ts";
 import { PRIVATE_FILE, replaceFile } from "../shared/local-files.ts";
 import { type Environment, passesPrivately } from "./environment.ts";
 import { findCommand } from "./find-command.ts";
-import { writePlanFiles } from "./plan-files.ts";
+import { writePlanFiles } from "../shared/plan-files.ts";
 
 export type PreparedJob = { argv: string[]; env: Environment; cwd: string } | { problem: string };
 

@@ -8,7 +8,7 @@ import { messageOf } from "../../domain/errors.ts";
 import type { RunScript, ScriptCall, ScriptResult } from "../../domain/ports/scripts.ts";
 import { fromBytes, NO_CARRY, Redactor } from "../../domain/worker/redaction.ts";
 import { PRIVATE_FILE, removeTree } from "../shared/local-files.ts";
-import { exitOf } from "./claim.ts";
+import { exitOf } from "../shared/piped-script.ts";
 import type { Environment } from "./environment.ts";
 import { prepareCommand } from "./prepare-job.ts";
 import { signalGroup } from "./processes.ts";

@@ -1,24 +1,7 @@
 import { FILES } from "../shared/data-layout.ts";
+import { piped, SIGNALS } from "../shared/piped-script.ts";
 import { COPY } from "../shared/segment-script.ts";
 import { type Command, handOver } from "./environment.ts";
-
-const SIGNALS = "HUP INT QUIT TERM USR1 USR2 ALRM";
-
-/**
- * Runs a command with a pipe on each stream and reports its status on descriptor 4. What outlives the command gets
- * SIGTERM; once the pipes are empty the whole group gets SIGKILL, the shell included. Within a pipeline bash
- * makes no remark on a signal, so there a status above 128 is always taken for one.
- */
-const piped = (run: string, readStderr: string, readStdout: string) => `
-{ {
-  ( trap - ${SIGNALS}
-    ${run}
-  ) >&3 2>&6 3>&- 6>&-
-  echo "\${BASH_VERSION:+perhaps a signal
-}exit $?" >&4
-  kill -s TERM 0
-} 6>&1 2>&4 | ${readStderr}; } 3>&1 | ${readStdout}
-kill -s KILL 0`;
 
 /**
  * The script that stands between the daemon and a job, as the leader of its process group. `$0` is the job's folder,

@@ -16,8 +16,8 @@ export interface RunFiles {
   ): Promise<{ deleted: boolean; reason: string | null }>;
   /** Removes every unredacted trace of the run's ended jobs: raw output, secrets, the raw result file. */
   scrub(runId: string): Promise<void>;
-  /** Removes the run's logs and files, for retention. */
-  remove(runId: string): Promise<void>;
+  /** Removes the run's logs and files, for retention, and with them a `stateDir` that no other run will use. */
+  remove(runId: string, stateDir?: string): Promise<void>;
 }
 
 export interface LogSlice {

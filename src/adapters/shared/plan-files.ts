@@ -1,8 +1,8 @@
 import { chmodSync } from "node:fs";
 import { dirname, join, sep } from "node:path";
 import type { LaunchPlan, LaunchValue } from "../../domain/ports/executor.ts";
-import { type DataLayout, FILES } from "../shared/data-layout.ts";
-import { makePrivateDir, replaceFile } from "../shared/local-files.ts";
+import { type DataLayout, FILES } from "./data-layout.ts";
+import { makePrivateDir, replaceFile } from "./local-files.ts";
 
 /** Writes a plan's `files` and `stdin`. Gives the folder for PATH, if any, and the text of each `LaunchValue`. */
 export function writePlanFiles(layout: DataLayout, jobDir: string, plan: LaunchPlan) {
