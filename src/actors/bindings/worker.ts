@@ -27,7 +27,7 @@ export function bindWorker(core: Core): Binding<"worker"> {
       waiting(reason) {
         const run = core.runs.get(runId);
         if (!isStep || run.record.statusMessage === reason) return;
-        if (reason !== null) run.note("run.waiting", { message: reason });
+        if (reason !== null) run.note("run.pending", { message: reason });
         run.patch({ statusMessage: reason });
       },
       output(stream, data) {
