@@ -23,6 +23,7 @@ import type { Ledger } from "./books/ledger.ts";
 import type { RunBook } from "./books/run-book.ts";
 import type { Shelf } from "./books/shelf.ts";
 import type { SpendBook } from "./books/spend-book.ts";
+import type { Tally } from "./books/tally.ts";
 import type { Host } from "./durable/host.ts";
 import type { Journal } from "./durable/journal.ts";
 import type { Lane } from "./planning/lane.ts";
@@ -59,6 +60,7 @@ export interface Core extends Ports {
   runs: RunBook;
   ledger: Ledger;
   spend: SpendBook;
+  tally: Tally;
   feed: Feed;
   notify(event: Config["notifications"]["on"][number], text: string, payload: Record<string, unknown>): void;
   shelves: Map<string, Shelf>;

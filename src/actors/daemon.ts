@@ -16,6 +16,7 @@ import type { EventOf } from "./durable/binding.ts";
 import { currentAllowance } from "./planning/allowances.ts";
 import { inspectActor, listActors } from "./reports/actors.ts";
 import { dryRun } from "./reports/dry-run.ts";
+import { metrics } from "./reports/metrics.ts";
 import { readiness, status } from "./reports/status.ts";
 import { why } from "./reports/why.ts";
 import { describeWorkflow, describeWorkflowInDetail } from "./reports/workflows.ts";
@@ -51,6 +52,7 @@ export function createDaemon(ports: Ports, config: Config): { daemon: Daemon; li
   const daemon: Daemon = {
     readiness: () => readiness(core),
     status: () => status(runtime, times),
+    metrics: async () => metrics(core.tally, await daemon.status()),
     subscribe: (listener) => core.feed.subscribe(listener),
 
     pause: async () => void (await command({ type: "pause.requested" })),

@@ -19,6 +19,7 @@ import { Ledger } from "./books/ledger.ts";
 import { Outbox } from "./books/outbox.ts";
 import { RunBook } from "./books/run-book.ts";
 import { SpendBook } from "./books/spend-book.ts";
+import { Tally } from "./books/tally.ts";
 import type { Core, Ports } from "./core.ts";
 import { Host } from "./durable/host.ts";
 import { type Committed, Journal, waiter } from "./durable/journal.ts";
@@ -127,6 +128,7 @@ function createCore(ports: Ports, config: Config, notify: Core["notify"]): Core 
     runs: new RunBook(store, journal, clock),
     ledger: new Ledger(),
     spend: new SpendBook(store, clock.now()),
+    tally: new Tally(),
     feed: new Feed(),
     shelves: new Map(),
     lanes: new Map(),
@@ -147,6 +149,7 @@ function createCore(ports: Ports, config: Config, notify: Core["notify"]): Core 
 }
 
 function afterCommit(core: Core, result: Committed): void {
+  core.tally.count(result.rows);
   core.unconfirmedRuns.clear();
   core.runs.evictEnded();
   core.host.evictSleepers();

@@ -47,19 +47,48 @@ export class Client {
     return this.call("POST", route, JSON.stringify(body));
   }
 
+  patch<Reply>(route: string, body: object): Promise<Reply> {
+    return this.call("PATCH", route, JSON.stringify(body));
+  }
+
+  /** For a reply that is a file. */
+  download(route: string): Promise<IncomingMessage> {
+    return this.accepted("GET", route);
+  }
+
   private async call<Reply>(method: string, route: string, body?: string, signal?: AbortSignal): Promise<Reply> {
+    const response = await this.accepted(method, route, body, signal);
+    const reply = await this.read(response);
+    if (reply) return reply as Reply;
+    throw this.stranger(response);
+  }
+
+  private async accepted(method: string, route: string, body?: string, signal?: AbortSignal): Promise<IncomingMessage> {
     const token = this.token();
-    const { status, text } = await this.send(method, route, token, body, signal).catch((error) => {
+    const response = await this.send(method, route, token, body, signal).catch((error) => {
       throw this.unreachable(error);
     });
+    if (response.statusCode! < 300) return response;
+    const { error } = ((await this.read(response)) ?? {}) as Partial<ErrorReply>;
     // A daemon that has just started has a new token.
-    if (status === 401 && token !== this.token()) return this.call(method, route, body, signal);
-    const reply = parseObject(text);
-    if (reply && status < 300) return reply as Reply;
-    const { error } = (reply ?? {}) as Partial<ErrorReply>;
+    if (response.statusCode === 401 && token !== this.token()) return this.accepted(method, route, body, signal);
     if (error?.code === "authentication_required" && !token) throw new Refusal(error.code, this.tokenAdvice());
     if (error?.code) throw new Refusal(error.code, error.message, error.details);
-    throw new Unreachable(`Something other than adispatchd answers at ${this.url} (HTTP ${status}).`, false);
+    throw this.stranger(response);
+  }
+
+  private async read(response: IncomingMessage): Promise<object | null> {
+    let text = "";
+    try {
+      for await (const chunk of response.setEncoding("utf8")) text += chunk;
+    } catch (error) {
+      throw this.unreachable(error as Error);
+    }
+    return parseObject(text);
+  }
+
+  private stranger({ statusCode }: IncomingMessage): Unreachable {
+    return new Unreachable(`Something other than adispatchd answers at ${this.url} (HTTP ${statusCode}).`, false);
   }
 
   private token(): string | undefined {
@@ -76,7 +105,7 @@ export class Client {
     );
   }
 
-  private async send(method: string, route: string, token?: string, body?: string, signal?: AbortSignal) {
+  private send(method: string, route: string, token?: string, body?: string, signal?: AbortSignal) {
     // Importing node:http as a module would load Node's whole fetch stack with it.
     const { request } = process.getBuiltinModule(this.url.startsWith("https:") ? "node:https" : "node:http") as Http;
     const headers = {
@@ -84,15 +113,12 @@ export class Client {
       "content-type": "application/json",
       ...(token && { authorization: `Bearer ${token}` }),
     };
-    const response = await new Promise<IncomingMessage>((resolve, reject) => {
+    return new Promise<IncomingMessage>((resolve, reject) => {
       const options = { method, headers, signal, agent: false, timeout: SILENCE_LIMIT_MS };
       const sending = request(`${this.url}/api/v1${route}`, options, resolve);
       sending.on("timeout", () => sending.destroy(new Error("it did not answer in 2 minutes")));
       sending.on("error", reject).end(body);
     });
-    let text = "";
-    for await (const chunk of response.setEncoding("utf8")) text += chunk;
-    return { status: response.statusCode!, text };
   }
 
   private unreachable(error: NodeJS.ErrnoException): Unreachable {

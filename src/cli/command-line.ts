@@ -9,7 +9,11 @@ export function commandLine(context: Dirs & { url?: string }, ...args: string[])
     ...(configDir === resolveDirs({}, {}).configDir ? [] : ["--config-dir", shortPath(configDir)]),
     ...(dataDir === resolveDirs({ configDir }, {}).dataDir ? [] : ["--data-dir", shortPath(dataDir)]),
   ];
-  return [...launcher(), ...args, ...(url ? ["--url", url] : flags)].map(quoted).join(" ");
+  return shellWords([...launcher(), ...args, ...(url ? ["--url", url] : flags)]);
+}
+
+export function shellWords(words: string[]): string {
+  return words.map(quoted).join(" ");
 }
 
 export function shortPath(path: string): string {

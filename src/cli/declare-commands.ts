@@ -1,28 +1,12 @@
 // Every command's name, flags and help. Its code is loaded only when it runs.
 import { Option, type Command } from "commander";
 import { ROLES } from "../domain/roles.ts";
-import type { Exit } from "./context.ts";
-import { daemonUrl, duration, githubRepository, instant, integer, parameter } from "./flag-values.ts";
-
-type Handler = (context: never, ...args: never[]) => Exit;
-type Lazy = (load: () => Promise<Handler>) => (this: Command) => Promise<void>;
+import { command, type Lazy, remote, reporting } from "./declaration.ts";
+import { declareOperations } from "./declare-operations.ts";
+import { daemonUrl, decimal, duration, githubRepository, instant, integer, parameter } from "./flag-values.ts";
 
 const MINUTE = 60_000;
 const RUN_ID = "a run's id, the start of it, or the start of its last part";
-
-function command(parent: Command, usage: string, summary: string, example: string): Command {
-  return parent.command(usage).description(summary).addHelpText("after", `\nExample:\n  adispatch ${example}`);
-}
-
-function reporting(...declaration: Parameters<typeof command>): Command {
-  return command(...declaration).option("--json", "print JSON");
-}
-
-function remote(...declaration: Parameters<typeof command>): Command {
-  return reporting(...declaration)
-    .option("--url <url>", "the daemon's address (default: found by itself)", daemonUrl)
-    .option("--token <token>", "log in with this (default: $ADISPATCH_TOKEN, or the data directory's)");
-}
 
 function waiting(stop: Command): Command {
   return stop
@@ -41,6 +25,7 @@ export function declareCommands(program: Command, lazy: Lazy): void {
   declareRuns(program.commandsGroup("Runs:"), lazy);
   declareRepairs(program.commandsGroup("What needs a person:"), lazy);
   declareSetup(program.commandsGroup("Workflows and configuration:"), lazy);
+  declareOperations(program.commandsGroup("This machine:"), lazy);
   declareLogin(program.commandsGroup("Login:"), lazy);
 }
 
@@ -101,6 +86,11 @@ function declareRuns(program: Command, lazy: Lazy): void {
     .option("-p, --param <name=value>", "a parameter; repeat it for more", parameter)
     .option("-f, --follow", "print the run's output, and exit 0 only if it succeeds")
     .action(lazy(async () => (await import("./commands/run.ts")).run));
+  remote(program, "rerun", "start a run again, with the same item and parameters", "rerun 3fa8 --follow")
+    .argument("<run>", RUN_ID)
+    .option("-p, --param <name=value>", "a parameter to change", parameter)
+    .option("-f, --follow", "print the run's output, and exit 0 only if it succeeds")
+    .action(lazy(async () => (await import("./commands/run.ts")).rerun));
   remote(program, "runs", "list runs, newest first", "runs --workflow coder --status crashed,timed_out")
     .option("-w, --workflow <ids>", "only these workflows (a comma list)")
     .option("--status <statuses>", "only these statuses (a comma list)")
@@ -108,6 +98,7 @@ function declareRuns(program: Command, lazy: Lazy): void {
     .option("--item <key>", "only this item, as <source>:<id>")
     .option("--result <result>", "success or failure")
     .option("--active", "only runs that have not ended")
+    .option("--question", "only runs whose question waits for an answer")
     .option("-n, --limit <count>", "how many", integer(1, 500), 20)
     .option("--offset <count>", "skip this many", integer(0, 1e9))
     .action(lazy(async () => (await import("./commands/runs.ts")).runs));
@@ -118,8 +109,16 @@ function declareRuns(program: Command, lazy: Lazy): void {
     .argument("<run>", RUN_ID)
     .option("-f, --follow", "go on until the run ends")
     .addOption(new Option("--stream <name>", "only this stream, on stdout").choices(["stdout", "stderr"]))
+    .option("--raw", "leave event lines as the worker wrote them")
     .option("--tail <bytes>", "begin this far from the end", integer(1, 1024 * 1024))
     .action(lazy(async () => (await import("./commands/logs.ts")).logs));
+  remote(program, "events", "list what happened in a run", "events 3fa8")
+    .argument("<run>", RUN_ID)
+    .action(lazy(async () => (await import("./commands/run-records.ts")).events));
+  remote(program, "kept", "list the files that a run kept, or write one to stdout", "kept 3fa8")
+    .argument("<run>", RUN_ID)
+    .argument("[file]", "a path from the list")
+    .action(lazy(async () => (await import("./commands/run-records.ts")).kept));
   remote(program, "cancel", "cancel a run", 'cancel 3fa8 --reason "wrong branch"')
     .argument("<run>", RUN_ID)
     .option("--reason <text>", "recorded on the run")
@@ -145,6 +144,18 @@ function declareRepairs(program: Command, lazy: Lazy): void {
   );
   remote(program, "skip <action>", "skip a failed action and go on with its hook", "skip 12").action(
     lazy(async () => (await repairs()).skip),
+  );
+  remote(program, "recover", "try again to take up a run in recovery_pending", "recover 3fa8")
+    .argument("<run>", RUN_ID)
+    .option("--assume-gone", "you have made sure that its worker is gone: end the run as crashed")
+    .action(lazy(async () => (await import("./commands/run.ts")).recover));
+  const notifications = () => import("./commands/notifications.ts");
+  remote(program, "notifications", "list notifications, newest first", "notifications --state failed")
+    .addOption(new Option("--state <state>", "only these").choices(["pending", "delivered", "failed"]))
+    .option("-n, --limit <count>", "how many", integer(1, 500), 20)
+    .action(lazy(async () => (await notifications()).notifications));
+  remote(program, "resend <notification>", "send a failed notification again", "resend 4").action(
+    lazy(async () => (await notifications()).resend),
   );
 }
 
@@ -179,19 +190,42 @@ function declareSetup(program: Command, lazy: Lazy): void {
     lazy(async () => (await import("./commands/workflows.ts")).workflows),
   );
   const workflow = command(program, "workflow", "look into one workflow", "workflow dry-run coder");
-  remote(workflow, "dry-run <id>", "show what would start now and why, changing nothing", "workflow dry-run coder")
+  remote(
+    workflow,
+    "dry-run <workflow>",
+    "show what would start now and why, changing nothing",
+    "workflow dry-run coder",
+  )
     .addOption(new Option("--local", "read the config and sources here, without a daemon").conflicts("url"))
     .action(lazy(async () => (await import("./commands/dry-run.ts")).dryRun));
+  remote(
+    program,
+    "override [workflow]",
+    "change a setting at run time, or list the overrides",
+    "override coder --disable",
+  )
+    .addOption(new Option("--enable", "let the workflow start").conflicts("disable"))
+    .option("--disable", "keep the workflow from starting")
+    .option("--priority <number>", "the workflow's priority", decimal)
+    .option("--max-concurrent <count>", "the workflow's limit; with no workflow, the global one", integer(1, 1e6))
+    .option("--reset", "go back to the configured values")
+    .action(lazy(async () => (await import("./commands/overrides.ts")).override));
+  remote(program, "firings <workflow>", "list what was decided for each cron slot", "firings nightly")
+    .option("-n, --limit <count>", "how many", integer(1, 1000), 20)
+    .action(lazy(async () => (await import("./commands/firings.ts")).firings));
   remote(program, "why <item>", "say for each workflow why an item is or is not starting", "why acme/shop#7").action(
     lazy(async () => (await import("./commands/why.ts")).why),
   );
-  remote(program, "view [id]", "show a view's items, or list the views", "view board --refresh")
+  remote(program, "view [view]", "show a view's items, or list the views", "view board --refresh")
     .option("--refresh", "read the sources again instead of the 30 s cache")
     .action(lazy(async () => (await import("./commands/view.ts")).view));
 
   const config = command(program, "config", "check or reload the configuration", "config validate");
   reporting(config, "validate", "check the config directory; needs no daemon", "config validate").action(
     lazy(async () => (await import("./commands/config-validate.ts")).validate),
+  );
+  reporting(config, "schemas", "write the JSON Schemas for editors into the config directory", "config schemas").action(
+    lazy(async () => (await import("./commands/config-schemas.ts")).schemas),
   );
   remote(config, "reload", "make the daemon load the files as they are now", "config reload").action(
     lazy(async () => (await import("./commands/config-reload.ts")).reload),
@@ -200,6 +234,13 @@ function declareSetup(program: Command, lazy: Lazy): void {
   command(program, "machines [name]", "print the statecharts; needs no daemon", "machines run --format mermaid")
     .addOption(new Option("--format <format>", "how to print them").choices(["mermaid", "json"]).default("mermaid"))
     .action(lazy(async () => (await import("./commands/machines.ts")).machines));
+
+  remote(
+    program,
+    "actors [id]",
+    "list the live statecharts, or show one with its last transitions",
+    "actors system",
+  ).action(lazy(async () => (await import("./commands/actors.ts")).actors));
 
   const cron = command(program, "cron", "try out a schedule", 'cron next "0 9 * * MON"');
   reporting(cron, "next <expression>", "print the next slots", 'cron next "30 2 * * *" --timezone Europe/Berlin')

@@ -13,6 +13,14 @@ export function integer(min: number, max: number): (text: string) => number {
       : invalid(`a whole number from ${min} to ${max}`);
 }
 
+export function decimal(text: string): number {
+  return /^-?\d{1,15}(\.\d+)?$/.test(text) ? Number(text) : invalid("a number, such as 10 or -2.5");
+}
+
+export function plainName(text: string): string {
+  return /^\w[\w.-]{0,63}$/.test(text) ? text : invalid('a name of letters, digits, ".", "_" and "-"');
+}
+
 export function duration(text: string): number {
   return parseDuration(text) ?? invalid("a duration with its unit, such as 30s, 10m or 1h30m");
 }

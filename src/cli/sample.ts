@@ -2,6 +2,7 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSy
 import { dirname, join, sep } from "node:path";
 import { fileURLToPath } from "node:url";
 import { DATA_DIR_NAME } from "./context.ts";
+import { schemaComment, writeSchemas } from "./schema-files.ts";
 
 const MAIN_FILE = "config.yaml";
 
@@ -27,12 +28,15 @@ export function writeSample(configDir: string, port?: number): { kept: string[] 
 
 /** Gives the files that were already there, and so were left as they are. */
 export function writeProject(configDir: string, project: Map<string, string>, port?: number): { kept: string[] } {
-  const files = new Map([[".gitignore", `${DATA_DIR_NAME}/\n`], ...project]);
+  const files = new Map([[".gitignore", `${DATA_DIR_NAME}/\n`]]);
+  for (const [file, text] of project) files.set(file, schemaComment(file) + text);
   const main = files.get(MAIN_FILE) ?? "";
   // Last, because it marks the directory as set up: an interrupted copy can be repeated.
   files.delete(MAIN_FILE);
   files.set(MAIN_FILE, port === undefined ? main : main.replace(/^ {2}port: 8787\b/m, `  port: ${port}`));
 
+  mkdirSync(configDir, { recursive: true });
+  writeSchemas(configDir);
   return { kept: [...files].filter(([file, text]) => !writeNew(join(configDir, file), text)).map(([file]) => file) };
 }
 

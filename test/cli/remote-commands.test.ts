@@ -25,6 +25,7 @@ test.each([
   ["view board --refresh", /Add a login form +\?/, "viewItems", ["board", { refresh: true }]],
   ["run coder #7 -p a=b=c", /^Started run-/, "start", ["coder", { item: "#7", parameters: { a: "b=c" } }]],
   ["cancel 3fa", /^Cancelling run-/, "cancel", [RUN_ID, null]],
+  ["recover 3fa8 --assume-gone", /^Recovering run-/, "retryRecovery", [RUN_ID, true]],
   ["unblock 3", /^Cleared block 3/, "clearBlock", [3, "cli"]],
   ["retry 12", /^Retrying action 12/, "retryAction", [12]],
   ["skip 12", /^Skipped action 12/, "skipAction", [12]],

@@ -1,17 +1,32 @@
-// Daemons whose every reply is held to the schema that its route declares, with no key more or less.
+// Daemons whose every reply is held to the OpenAPI description, with no key more or less.
+import Ajv from "ajv/dist/2020.js";
 import { afterAll, beforeAll, expect } from "vitest";
+import { describeApi } from "../../src/adapters/http/openapi.ts";
 import { ROUTES } from "../../src/adapters/http/routes.ts";
-import * as Replies from "../../src/domain/api/replies.ts";
 import { Project, type RunningDaemon } from "../support/project.ts";
 
-const SCHEMAS = { ...Replies };
-const strictSchemas = new Map();
+export const API_DESCRIPTION = describeApi(ROUTES, "test");
 
-function schemaOf(method: string, path: string, status: number) {
-  const fits = (route) => new RegExp(`^${route.path.replace(/\**:\w+/g, "[^/]+")}(\\?|$)`).test(`/api/v1${path}`);
-  const name = status >= 400 ? "ErrorReply" : ROUTES.find((route) => route.method === method && fits(route)).reply;
-  if (!strictSchemas.has(name)) strictSchemas.set(name, SCHEMAS[name].onDeepUndeclaredKey("reject"));
-  return strictSchemas.get(name);
+// The description leaves room for keys that a later version adds. This version must have none.
+const closed = (_, shape) =>
+  shape?.type === "object" && shape.properties ? { additionalProperties: false, ...shape } : shape;
+const ajv = new Ajv({
+  strict: false,
+  validateSchema: false,
+  meta: false,
+  inlineRefs: false,
+  code: { optimize: false },
+});
+ajv.addSchema(JSON.parse(JSON.stringify({ components: API_DESCRIPTION.components }, closed)), "api");
+
+function holdToDescription(method: string, path: string, { status, body }) {
+  const fits = (template) => new RegExp(`^${template.replace(/\{\w+\}/g, "[^/]+")}(\\?|$)`).test(`/api/v1${path}`);
+  const [, operations] = Object.entries(API_DESCRIPTION.paths).find(([template]) => fits(template)) ?? [];
+  const reference =
+    status >= 400
+      ? "#/components/schemas/ErrorReply"
+      : operations[method.toLowerCase()].responses[status].content["application/json"].schema.$ref;
+  if (!ajv.validate(`api${reference}`, body)) throw new Error(`${method} ${path}: ${JSON.stringify(ajv.errors)}`);
 }
 
 export async function start(project: Project, ...flags: string[]): Promise<RunningDaemon> {
@@ -19,7 +34,7 @@ export async function start(project: Project, ...flags: string[]): Promise<Runni
   const request = daemon.request.bind(daemon);
   daemon.request = async (method, path, body) => {
     const reply = await request(method, path, body);
-    schemaOf(method, path, reply.status).assert(reply.body);
+    holdToDescription(method, path, reply);
     return reply;
   };
   return daemon;

@@ -109,6 +109,8 @@ test("every request of ours and every reply of the double is as GitHub describes
   const scope = { identities, repositories: ["acme/app", "other/thing"] };
   await github.credentials.revoke(await github.credentials.issue("TOKEN", secret, scope), scope);
   await failureOf(github.credentials.issue("TOKEN", { ...secret, repositories: ["hidden"] }, scope));
+  const settings = { id: "app", type: "github", owner: "acme", repository: "app", identity: "coder", project: null };
+  await github.checkSource(settings, { identities, workflows: {} });
 
   const requests = double.requests.filter(({ path }) => path !== "/graphql");
   expect(new Set(requests.map(({ route }) => route))).toEqual(new Set(ROUTE_NAMES));

@@ -218,6 +218,7 @@ export function fakePorts({ auth = {}, env = {} } = {}) {
   const daemon = spied({
     readiness: () => readiness,
     status: async () => status,
+    metrics: async () => [],
     subscribe(listener) {
       state.listeners.add(listener);
       return () => state.listeners.delete(listener);

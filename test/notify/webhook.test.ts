@@ -15,6 +15,7 @@ const notification = {
 const channel = (more = {}) => ({
   id: "ops",
   type: "webhook",
+  format: "json",
   on: [],
   url: null,
   urlEnv: "HOOK",
@@ -40,6 +41,12 @@ async function receiver(answer = (reply) => reply.end()) {
   });
   return { requests, url: `http://127.0.0.1:${server.address().port}/s3cret?key=s3cret` };
 }
+
+test("a channel's format decides the body", async () => {
+  const { url, requests } = await receiver();
+  await createWebhookDelivery({ HOOK: url })(channel({ format: "discord" }), notification);
+  expect(requests[0].body).toMatchObject({ content: "Größe 😀", allowed_mentions: { parse: [] } });
+});
 
 test("a notification is posted as JSON, with the channel's headers", async () => {
   const { url, requests } = await receiver();

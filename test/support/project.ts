@@ -105,9 +105,9 @@ export class RunningDaemon {
   listening: Promise<void>;
   exited: Promise<number | null>;
 
-  constructor(args: string[], { env, dir, dataDir }: Project) {
+  constructor(args: string[], { env, dir, dataDir }: Project, program = process.execPath) {
     this.dataDir = dataDir;
-    this.child = spawn(process.execPath, args, { env, cwd: dir, stdio: ["ignore", "ignore", "pipe"] });
+    this.child = spawn(program, args, { env, cwd: dir, stdio: ["ignore", "ignore", "pipe"] });
     this.exited = once(this.child, "close").then(([code]) => code);
     this.listening = new Promise((resolve, reject) => {
       createInterface({ input: this.child.stderr }).on("line", (line) => {

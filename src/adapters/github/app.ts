@@ -68,6 +68,8 @@ export function createApp(identity: AppIdentity, api: Api, { clock, secrets }: {
       });
     },
     login: async () => `${(await call<{ slug: string }>("GET", "/app")).slug}[bot]`,
+    /** What the installation has been granted, such as `{ issues: "write" }`. */
+    permissions: async () => (await call<{ permissions: Record<string, string> }>("GET", installation)).permissions,
     /** The user or organization that it is installed on. */
     account: async () => (await call<{ account: { login: string } }>("GET", installation)).account.login,
   };

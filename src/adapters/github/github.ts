@@ -1,3 +1,4 @@
+import type { Finding } from "../../domain/checkup.ts";
 import type { Config, GithubSourceConfig, Identity } from "../../domain/config/types.ts";
 import type { Clock } from "../../domain/ports/clock.ts";
 import type { Credentials } from "../../domain/ports/credentials.ts";
@@ -14,6 +15,7 @@ export interface Github {
   credentials: Credentials;
   /** Of every installation or token that has been used, as its last reply told them. Asks GitHub nothing. */
   quotas(): Quota[];
+  checkSource(source: GithubSourceConfig, config: Config): Promise<Finding[]>;
   /** Feeds the `watch` listeners of all sources, opened before or after. Throws if the secret or port is not there. */
   listenForWebhooks(settings: NonNullable<Config["webhooks"]>): Promise<WebhookListener>;
 }
@@ -32,6 +34,9 @@ export function createGithub(deps: { clock: Clock; logger: Logger; env: NodeJS.P
       if (!sources.has(key)) sources.set(key, createSource(config, identities, { clock: deps.clock, clients }));
       return sources.get(key)!;
     },
+
+    checkSource: async (source, config) =>
+      (await import("./checkup.ts")).checkSource(source, config, { clients, clock: deps.clock }),
 
     async listenForWebhooks({ host, port, secretEnv }) {
       const secret = await secrets.read({ env: secretEnv }, "the webhook secret");

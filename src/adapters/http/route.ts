@@ -20,7 +20,12 @@ export interface Services {
 }
 
 /** The name of a reply schema, or the media type of a reply that is not JSON. */
-type ReplyName = keyof typeof Replies | "text/event-stream" | "application/octet-stream";
+type ReplyName =
+  | keyof typeof Replies
+  | "text/event-stream"
+  | "application/octet-stream"
+  | "application/json"
+  | "text/plain";
 type ReplyOf<Name> = Name extends keyof typeof Replies ? (typeof Replies)[Name]["infer"] : HTTPResponse;
 
 type ParamsOf<Path> = Path extends `${string}:${infer Rest}`

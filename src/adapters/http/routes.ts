@@ -6,6 +6,7 @@ import type { Route } from "./route.ts";
 import { runRoutes } from "./run-routes.ts";
 import { summaryRoutes } from "./summary-routes.ts";
 import { systemRoutes } from "./system-routes.ts";
+import { toolRoutes } from "./tool-routes.ts";
 import { viewRoutes } from "./view-routes.ts";
 import { workflowRoutes } from "./workflow-routes.ts";
 
@@ -19,4 +20,5 @@ export const ROUTES: Route[] = [
   ...viewRoutes,
   ...configRoutes,
   ...inspectorRoutes,
+  ...toolRoutes(() => ROUTES),
 ];

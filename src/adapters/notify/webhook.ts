@@ -1,8 +1,8 @@
 import { unescape } from "node:querystring";
 import type { Channel } from "../../domain/config/types.ts";
 import type { Deliver, DeliveryResult } from "../../domain/ports/notifier.ts";
-import type { NotificationRecord } from "../../domain/records.ts";
 import { httpClient } from "../shared/http-client.ts";
+import { FORMATS } from "./formats.ts";
 
 const TIMEOUT_MS = 10_000;
 const MAX_RETRY_AFTER_MS = 3_600_000;
@@ -24,7 +24,7 @@ export function createWebhookDelivery(env: Environment, timeoutMs = TIMEOUT_MS):
         path: url.pathname + url.search,
         method: "POST",
         headers,
-        body: bodyOf(notification),
+        body: JSON.stringify(FORMATS[channel.format](notification)),
         signal,
       });
       // The status is the whole answer. The body could repeat a secret, or never end.
@@ -41,10 +41,6 @@ export function createWebhookDelivery(env: Environment, timeoutMs = TIMEOUT_MS):
       return failure(`The receiver could not be reached (${code}).`, true);
     }
   };
-}
-
-function bodyOf({ id, eventType, createdAt, text, payload }: NotificationRecord): string {
-  return JSON.stringify({ source: "adispatchd", id, event: eventType, createdAt, text, payload });
 }
 
 function urlOf(channel: Channel, env: Environment): URL {

@@ -8,6 +8,7 @@ interface Options extends Context {
   follow?: boolean;
   stream?: "stdout" | "stderr";
   tail?: number;
+  raw?: boolean;
 }
 
 export async function logs(options: Options, prefix: string): Exit {
@@ -20,6 +21,7 @@ export async function logs(options: Options, prefix: string): Exit {
         new LogPrinter(id, "stderr", options.json ? process.stdout : process.stderr, options),
       ];
   if (options.follow && process.stderr.isTTY) tell(`Following ${id} until it ends.`);
-  if ((await catchUpAll(printers, client)) && options.follow) await follow(options, (it) => catchUpAll(printers, it));
+  const more = await catchUpAll(printers, client);
+  if (more && options.follow) await follow(options, client, (it) => catchUpAll(printers, it));
   resetColours();
 }

@@ -1,20 +1,30 @@
 import type * as Api from "../../domain/api/replies.ts";
+import { dollars } from "../../domain/usage.ts";
 import { connect } from "../client.ts";
 import type { Context, Exit } from "../context.ts";
-import { print, report, tell } from "../output.ts";
+import { doubtful, print, report, tell } from "../output.ts";
 import { messageOfRun, shortId, stateOf, timeTaken } from "../run-words.ts";
 import { printTable } from "../table.ts";
 import { relativeTime } from "../words.ts";
 
 type Filters = Partial<Record<"workflow" | "status" | "trigger" | "item" | "result", string>>;
 
-export async function runs(options: Context & Filters & { active?: boolean; limit: number; offset?: number }): Exit {
-  const { workflow, status, trigger, item, result, active, limit, offset } = options;
-  const query = { workflow, status, trigger, item, result, active, limit, offset };
+/** Columns that are shown only if a run has something for them. */
+const EXTRAS: [heading: string, cellOf: (run: Api.Run) => string | null][] = [
+  ["cost", ({ costUsd }) => (costUsd === null ? null : dollars(costUsd))],
+  ["pr", ({ pullRequest }) => pullRequest && `#${pullRequest.number}`],
+];
+
+export async function runs(
+  options: Context & Filters & { active?: boolean; question?: boolean; limit: number; offset?: number },
+): Exit {
+  const { workflow, status, trigger, item, result, active, question, limit, offset } = options;
+  const query = { workflow, status, trigger, item, result, active, question, limit, offset };
   report(options, await (await connect(options)).get<Api.RunList>("/runs", query), ({ runs, total, offset }) => {
     if (runs.length === 0) return print("No runs.");
+    const extras = EXTRAS.filter(([, cellOf]) => runs.some((run) => cellOf(run) !== null));
     printTable(
-      ["id", "workflow", "item", "status", "started", "took", "message"],
+      ["id", "workflow", "item", "status", "started", "took", ...extras.map(([heading]) => heading), "message"],
       runs.map((run) => [
         shortId(run.id),
         run.workflowId,
@@ -22,7 +32,8 @@ export async function runs(options: Context & Filters & { active?: boolean; limi
         stateOf(run),
         relativeTime(run.createdAt),
         timeTaken(run),
-        messageOfRun(run),
+        ...extras.map(([, cellOf]) => cellOf(run)),
+        run.question === null ? messageOfRun(run) : doubtful(`asks: ${run.question}`),
       ]),
     );
     const shown = offset + runs.length;

@@ -4,6 +4,7 @@ import { dollars } from "../../domain/usage.ts";
 import { connect, path, type Client } from "../client.ts";
 import { commandLine } from "../command-line.ts";
 import type { Context, Exit } from "../context.ts";
+import { ReadableLog } from "../event-text.ts";
 import { bad, heading, print, printFacts, printJson } from "../output.ts";
 import { resolveRunId, stateOf, timeTaken } from "../run-words.ts";
 import { printTable } from "../table.ts";
@@ -72,6 +73,6 @@ function printActions(actions: Api.Action[]): void {
 
 async function printTail(client: Client, id: string, stream: string): Promise<void> {
   const { data } = await client.get<Api.Log>(path`/runs/${id}/logs`, { stream, tail: 4096 });
-  const lines = safeText(data).trimEnd().split("\n").slice(-TAIL_LINES);
+  const lines = safeText(new ReadableLog().next(data, true)).trimEnd().split("\n").slice(-TAIL_LINES);
   print("", heading(`End of ${stream}`), ...lines.map((line) => `  ${line}`));
 }

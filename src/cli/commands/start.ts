@@ -11,6 +11,7 @@ import { failureLines } from "../failure.ts";
 import type { StartedDaemon } from "../local.ts";
 import { tell } from "../output.ts";
 import { writeSample } from "../sample.ts";
+import { hasSchemas, writeSchemas } from "../schema-files.ts";
 import { obeySignals } from "../signals.ts";
 
 /** Starting again will not help with these, and the exit code tells a service manager so. */
@@ -23,6 +24,9 @@ const LASTING = [
   "data_dir_unusable",
   "migration_failed",
 ];
+
+/** Long enough for recovery and the first runs to go ahead of it. */
+const SCHEMA_DELAY_MS = 1000;
 
 interface Options extends Context {
   host?: string;
@@ -63,12 +67,22 @@ async function superviseUntilStopped(daemon: StartedDaemon, context: Context, lo
     logger.warn(`Could not note the address, so other commands may need --url: ${messageOf(error)}`);
   }
   announce(daemon, context, logger);
+  if (hasSchemas(context.configDir)) setTimeout(refreshSchemas, SCHEMA_DELAY_MS, context, logger);
 
   const { leftRunning } = await daemon.stopped.finally(withdrawNote);
   for (const { runId, pid } of leftRunning) {
     logger.info(`Left ${runId} running${pid === null ? "" : ` (pid ${pid})`}.`, { runId, pid });
   }
   logger.info("Stopped.");
+}
+
+/** After an upgrade, editors should know the new keys. */
+function refreshSchemas({ configDir }: Context, logger: Logger): void {
+  try {
+    writeSchemas(configDir);
+  } catch (error) {
+    logger.info(`Could not update the editors' schemas (${messageOf(error)}). Run: adispatch config schemas`);
+  }
 }
 
 function announce({ url, config }: StartedDaemon, context: Context, logger: Logger): void {

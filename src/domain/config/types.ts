@@ -61,6 +61,7 @@ export type NotificationEvent =
 export interface Channel {
   id: string;
   type: "webhook";
+  format: "json" | "slack" | "discord";
   on: NotificationEvent[];
   url: string | null;
   urlEnv: string | null;

@@ -28,7 +28,7 @@ const UNSUPPORTED: Unsupported[] = [
   {
     where: /^(on_reply|reply_check|retention\.notification_threads|notifications\..*\.type=slack|on_.*\.type=notify)$/,
     feature: "The Slack bot",
-    instead: "Use a webhook channel or a shell action.",
+    instead: "Use a webhook channel with `format: slack`, or a shell action.",
   },
   {
     where: /^(container|execute\.type=container)$/,

@@ -1,5 +1,6 @@
 import type * as Api from "../api/replies.ts";
 import type { Config, ConfigProblem } from "../config/types.ts";
+import type { Metric } from "../metrics.ts";
 import type {
   ActionRecord,
   BlockRecord,
@@ -39,6 +40,7 @@ export interface WorkflowOverridePatch {
 export interface Daemon {
   readiness(): Api.Readiness;
   status(): Promise<Omit<Api.Status, "version" | "server" | "sse">>;
+  metrics(): Promise<Metric[]>;
   /** Returns an unsubscribe function. */
   subscribe(listener: (event: LiveEvent) => void): () => void;
 

@@ -122,6 +122,17 @@ const routes: Record<string, (call: Call) => Answer> = {
     return { body: github.payloads.profile(token.login) };
   },
   "GET /users/{username}": ({ github, params }) => ({ body: github.payloads.profile(params.username) }),
+  [`GET ${REPO}`]: (call) => {
+    const repo = repoOf(call, "metadata");
+    const role = call.token.app ? "read" : repo.roleOf(call.token.login);
+    const permissions = { admin: role === "admin", push: ["write", "maintain", "admin"].includes(role), pull: true };
+    const counts = { network_count: 0, subscribers_count: 0, has_discussions: false };
+    return { body: { ...call.github.payloads.repository(repo), ...counts, permissions } };
+  },
+  [`GET ${REPO}/labels`]: (call) => {
+    const repo = repoOf(call, "issues");
+    return paged(call, repo.labelNames, (name) => call.github.payloads.label(repo, name));
+  },
   [`GET ${REPO}/issues`]: listIssues,
   [`GET ${ISSUE}`]: (call) => ({ body: call.github.payloads.issue(issueOf(call)) }),
   [`GET ${ISSUE}/events`]: (call) => {

@@ -106,6 +106,7 @@ function resolveNotifications(
     return {
       id: channel.id ?? `channel-${index + 1}`,
       type: channel.type,
+      format: channel.format ?? "json",
       on: (channel.on ?? on).filter((event) => on.includes(event)),
       url: channel.url ?? null,
       urlEnv: channel.url_env ?? null,

@@ -51,6 +51,7 @@ export const ActionRetry = type({ "+": "reject", "max_attempts?": Count, "delay?
 const Channel = type({
   "+": "reject",
   type: "'webhook'",
+  "format?": "'json' | 'slack' | 'discord'",
   "id?": Id,
   "on?": Events,
   "url?": HttpUrl,
