@@ -1,7 +1,7 @@
 import { request as httpRequest, type IncomingMessage } from "node:http";
 import { request as httpsRequest, type RequestOptions } from "node:https";
 import { text } from "node:stream/consumers";
-import { KubeConfig } from "@kubernetes/client-node";
+import { KubeConfig } from "./client-library.ts";
 import { messageOf } from "../../domain/errors.ts";
 import { parseJson } from "../../domain/worker/json-text.ts";
 
@@ -83,13 +83,16 @@ export class ClusterApi {
       const server = this.config.getCurrentCluster()?.server ?? "";
       const url = `${server}/${group}/namespaces/${this.namespace}/${resource}${name ? `/${name}` : ""}`;
       const type = method === "PATCH" ? "application/merge-patch+json" : "application/json";
-      const options: RequestOptions = { method, signal, headers: { "content-type": type, "user-agent": "adispatchd" } };
+      const json = body ? JSON.stringify(body) : "";
+      // Without a length, the body of a DELETE goes unread, and a Job's pod and Secret are left as orphans.
+      const headers = { "content-type": type, "content-length": Buffer.byteLength(json), "user-agent": "adispatchd" };
+      const options: RequestOptions = { method, signal, headers };
       await this.config.applyToHTTPSOptions(options);
       const request = url.startsWith("https:") ? httpsRequest : httpRequest;
       const response = await new Promise<IncomingMessage>((resolve, reject) => {
         request(`${url}?${new URLSearchParams(query)}`, options, resolve)
           .on("error", reject)
-          .end(body && JSON.stringify(body));
+          .end(json);
       });
       const status = response.statusCode ?? 0;
       if (status < 300) return response;

@@ -7,10 +7,11 @@ import { RENEWALS } from "./given.ts";
 import type { JobFolder } from "./job-record.ts";
 import { secretData, secretManifest } from "./manifests.ts";
 import { type CommandPlace, runInPod } from "./remote-command.ts";
-import { MOUNTS } from "./scripts.ts";
+import { DISMISS, MOUNTS } from "./scripts.ts";
 import { download } from "./transfer.ts";
 
 const RENEWAL_TRIES = 20;
+const DISMISS_MS = 5000;
 
 /** An outage or a full disk: the pod keeps everything meanwhile. */
 export const mayPass = (error: unknown) => error instanceof ClusterError || codeOf(error) === "ENOSPC";
@@ -96,8 +97,11 @@ export class ClusterJob {
 
   async remove(pod = this.folder.record?.pod): Promise<void> {
     const { api, name } = this;
+    // It may fail, or die with the container that it ends. The deletion holds either way.
+    if (this.folder.record?.report)
+      await runInPod(this.place("keeper", AbortSignal.timeout(DISMISS_MS)), DISMISS).catch(() => {});
     await api.call("DELETE", "jobs", { name, body: { propagationPolicy: "Background" } }).catch(tolerate(404));
-    // The keeper would sit out the whole grace period, and the pod would hold its share of the node.
+    // A pod that was given up before its job ended need not sit out the grace period.
     if (pod) await api.call("DELETE", "pods", { name: pod, body: { gracePeriodSeconds: 1 } }).catch(tolerate(404));
   }
 }

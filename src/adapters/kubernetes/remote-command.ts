@@ -1,5 +1,6 @@
 import { PassThrough, Writable } from "node:stream";
-import { Exec, type V1Status } from "@kubernetes/client-node";
+import type { V1Status } from "@kubernetes/client-node";
+import { Exec } from "./client-library.ts";
 import { type ClusterApi, ClusterError, unreachable } from "./api.ts";
 
 const STDIN_CHANNEL = Buffer.of(0);

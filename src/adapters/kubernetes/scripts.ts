@@ -39,7 +39,8 @@ export const quote = (text: string) => `'${text.replaceAll("'", "'\\''")}'`;
 
 /** Opening the pipes blocks until the keeper reads them. The job runs in the foreground, where it can get SIGINT. */
 export const workerScript = (limitSeconds: number | null, graceSeconds: number) => {
-  const watchdog = `(trap '' HUP INT QUIT TERM; sleep ${limitSeconds}; ${note("overdue")}; ${signalScript("SIGTERM")}
+  const watchdog = `(trap '' HUP INT QUIT TERM; sleep ${limitSeconds}
+  [ -e ${pipes}/stop ] || { ${note("overdue")}; ${signalScript("SIGTERM")}; }
   sleep ${graceSeconds}; kill -s KILL -1) 3>&- 4>&- &`;
   return `[ $$ = 1 ] || { echo "the worker needs a process namespace of its own" >/dev/termination-log; exit 1; }
 ${MAKE_PIPES}
@@ -62,7 +63,11 @@ copy stderr <${pipes}/stderr &
 wait
 [ -f ${pipes}/notes ] && head -c 200 ${pipes}/notes >&4
 read -r uptime rest </proc/uptime; echo "$uptime" >${spool}/ended
-sleep ${HOLD_SECONDS}`;
+sleep ${HOLD_SECONDS}
+exit 0`;
+
+/** Ends the keeper's wait. Deleting its pod would take the whole grace period, which cannot be cut short later. */
+export const DISMISS = "kill -s KILL -1";
 
 export const UPLOAD = `[ -e ${spool}/go ] && exec cat >/dev/null
 tar -xpof - -C / || exit

@@ -72,7 +72,7 @@ export async function download(place: CommandPlace, jobDir: string, folder: Fold
 export async function merge(from: string, to: string, wasSent: (path: string) => boolean, dir = ""): Promise<void> {
   const names = new Set(await readdir(join(from, dir)));
   for (const name of await readdir(join(to, dir))) {
-    if (!names.has(name) && wasSent(posix.join(dir, name))) await removeTree(join(to, dir, name));
+    if (!names.has(name)) await removeSent(to, posix.join(dir, name), wasSent);
   }
   for (const name of names) {
     const path = posix.join(dir, name);
@@ -85,4 +85,14 @@ export async function merge(from: string, to: string, wasSent: (path: string) =>
       await rename(source, target);
     }
   }
+}
+
+async function removeSent(root: string, path: string, wasSent: (path: string) => boolean): Promise<void> {
+  if (!wasSent(path)) return;
+  const target = join(root, path);
+  if (statOf(target)?.isDirectory()) {
+    for (const name of await readdir(target)) await removeSent(root, posix.join(path, name), wasSent);
+    if ((await readdir(target)).length > 0) return;
+  }
+  await removeTree(target);
 }
