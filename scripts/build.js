@@ -1,29 +1,62 @@
-import { chmodSync, rmSync } from "node:fs";
-import { resolve } from "node:path";
+import { spawnSync } from "node:child_process";
+import { chmodSync, rmSync, writeFileSync } from "node:fs";
+import { basename, resolve } from "node:path";
 import { build } from "esbuild";
 
 // Usage: build.js [outdir] [--web]. The UI takes seconds to build, so any folder but dist/ gets it only when asked.
 const outdir = process.argv.slice(2).find((argument) => argument !== "--web") ?? "dist";
 const withWeb = outdir === "dist" || process.argv.includes("--web");
 
-rmSync(outdir, { recursive: true, force: true });
-await build({
-  entryPoints: { main: "src/cli/main.ts" },
+// CommonJS, because Node 20 cannot give bytecode to an ES module. Names stay as they are, for stack traces.
+const common = {
   outdir,
   bundle: true,
-  // Commands load their code on demand, so that `--help` and `status` do not pay for the daemon.
-  splitting: true,
-  format: "esm",
+  format: "cjs",
   platform: "node",
   target: "node20.19",
-  external: ["libsql"],
-  // Bundled CommonJS libraries call `require`.
-  banner: {
-    js: 'import { createRequire as __createRequire } from "node:module"; const require = __createRequire(import.meta.url);',
-  },
+  supported: { "dynamic-import": false },
+  define: { "import.meta.dirname": "__dirname", "import.meta.url": "__fileUrl" },
+  minifyWhitespace: true,
+  lineLimit: 200,
   logLevel: "warning",
+};
+
+rmSync(outdir, { recursive: true, force: true });
+const entryPoints = { main: "src/cli/launcher.ts" };
+const { outputFiles } = await build({
+  ...common,
+  entryPoints: { program: "src/cli/main.ts" },
+  write: false,
+  external: ["libsql"],
+  plugins: [{ name: "libraries", setup: ({ onResolve }) => onResolve({ filter: /^\..*-library\.ts$/ }, setApart) }],
+  // The launcher calls this function.
+  banner: {
+    js: '(function (require, __dirname, __filename) { "use strict"; const __fileUrl = require("node:url").pathToFileURL(__filename).href;',
+  },
+  footer: { js: "})" },
 });
+await build({ ...common, entryPoints });
+
+/** V8 keeps a script's whole text in memory, so a large library that only some set-ups need gets a file of its own. */
+function setApart({ path, resolveDir }) {
+  const name = basename(path, ".ts");
+  entryPoints[name] = resolve(resolveDir, path);
+  return { path: `./${name}.js`, external: true };
+}
+
+// esbuild leaves other characters in regular expressions, and a single one doubles the text's size in memory.
+const escaped = (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
+writeFileSync(outputFiles[0].path, outputFiles[0].text.replace(/[\x80-\uffff]/g, escaped));
+writeFileSync(`${outdir}/package.json`, '{ "type": "commonjs" }\n');
 chmodSync(`${outdir}/main.js`, 0o755);
+
+// A dry run goes through most of what a start does, and changes nothing. If it fails, starts are only slower.
+const dryRun = ["workflow", "dry-run", "coder", "--local", "--config-dir", "examples/sample"];
+spawnSync(process.execPath, ["scripts/record-bytecode.js", ...dryRun, "--data-dir", `${outdir}/none`], {
+  env: { PATH: process.env.PATH, LAUNCHER: resolve(outdir, "main.js") },
+  stdio: ["ignore", "ignore", "inherit"],
+  timeout: 60_000,
+});
 
 if (withWeb) {
   // Vitest sets it to "test", which would give the tests another build than users get.

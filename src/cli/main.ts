@@ -1,5 +1,4 @@
-#!/usr/bin/env node
 import { runCli } from "./program.ts";
 
 // The daemon's code is loaded only by the commands that run it.
-process.exit(await runCli(process.argv.slice(2), async () => (await import("./wiring.ts")).local));
+void runCli(process.argv.slice(2), async () => (await import("./wiring.ts")).local).then((code) => process.exit(code));

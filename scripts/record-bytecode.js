@@ -1,0 +1,6 @@
+// Runs the command that follows on the launcher in $LAUNCHER, then saves whatever V8 compiled for it.
+import { writeFileSync } from "node:fs";
+import { createRequire } from "node:module";
+
+const { program, bytecodeFile } = createRequire(import.meta.url)(process.env.LAUNCHER);
+process.on("exit", () => writeFileSync(bytecodeFile, program.createCachedData()));

@@ -1,0 +1,2 @@
+// Bundled apart from the program, like every *-library.ts.
+export { EnvHttpProxyAgent } from "undici";
