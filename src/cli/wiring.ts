@@ -9,6 +9,7 @@ import { agents } from "../adapters/agents/agents.ts";
 import { createAccess } from "../adapters/auth/access.ts";
 import { systemClock } from "../adapters/clock/system-clock.ts";
 import { configFiles } from "../adapters/config/config-files.ts";
+import { containersOnDemand, removeLeftoverContainers } from "../adapters/container/containers.ts";
 import { createFilesSources } from "../adapters/files/files-source.ts";
 import { createCheckouts } from "../adapters/git/checkouts.ts";
 import { createGithub } from "../adapters/github/github.ts";
@@ -61,6 +62,7 @@ export const local: Local = {
       if (port === 0) lock.setAddress(new URL(server.url).host);
       if (config.webhooks) closers.push((await github.listenForWebhooks(config.webhooks)).close);
       lifecycle.recover();
+      void removeLeftoverContainers({ dataDir: options.dataDir, env: process.env, logger });
 
       const stopped = lifecycle.stopped.then(async (runs) => {
         await closeAll();
@@ -120,12 +122,16 @@ function openPorts({ configDir, dataDir }: Dirs, database: string, logger: Logge
     logger,
   });
   const onKubernetes = kubernetesOnDemand({ dataDir, knownSecrets: github.credentials.known, logger });
+  const inContainer = containersOnDemand({ dataDir, env, knownSecrets: github.credentials.known, logger });
   const ports: Ports = {
     ...shell,
     clock,
     logger,
     dataDir,
-    executorFor: (execute) => (execute?.kubernetes ? onKubernetes(execute.kubernetes) : executor),
+    executorFor(execute) {
+      if (execute?.container) return inContainer(execute.container);
+      return execute?.kubernetes ? onKubernetes(execute.kubernetes) : executor;
+    },
     agents,
     checkouts: createCheckouts({ dataDir, env, logger }),
     store: openStore(database),

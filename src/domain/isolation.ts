@@ -6,7 +6,9 @@ export const ISOLATED_WORKSPACE = "/work";
 
 /** The run with its workspace where its worker sees it, for templates and the context file. */
 export function asWorkerSeesIt(run: RunRecord, execute: Execute): RunRecord {
-  return execute.type === "shell" ? run : { ...run, workspacePath: ISOLATED_WORKSPACE };
+  return execute.type === "shell"
+    ? run
+    : { ...run, workspacePath: execute.container?.workspaceTarget ?? ISOLATED_WORKSPACE };
 }
 
 /** An agent's conversations are shared by one workflow's runs on one item. */

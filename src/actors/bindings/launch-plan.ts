@@ -3,7 +3,7 @@ import { answerSchema, promptOf, taskOf } from "../../domain/agent-talk.ts";
 import type { Agent, Program } from "../../domain/config/types.ts";
 import { actionContext, briefingContext, runVariables, workerContext } from "../../domain/context-files.ts";
 import { activityText } from "../../domain/follow-ups.ts";
-import { asWorkerSeesIt, isWorkspaceDisposable } from "../../domain/isolation.ts";
+import { asWorkerSeesIt, isWorkspaceDisposable, stateDirOf } from "../../domain/isolation.ts";
 import type { LaunchPlan } from "../../domain/ports/executor.ts";
 import { type ActionRecord, iso } from "../../domain/records.ts";
 import type { TemplateValues } from "../../domain/template-values.ts";
@@ -82,7 +82,7 @@ function invocationOf(core: Core, run: RunEntry, values: TemplateValues): Invoca
 }
 
 function agentInvocation(core: Core, run: RunEntry, agent: Agent, values: TemplateValues): Invocation {
-  const { id, execute, hooks, budget } = run.definition.workflow;
+  const { execute, hooks, budget } = run.definition.workflow;
   const { record } = run;
   const { resumed } = workLogOf(run);
   const activity = run.document("activity");
@@ -104,8 +104,7 @@ function agentInvocation(core: Core, run: RunEntry, agent: Agent, values: Templa
     followUp: activity?.followUp.length ? activityText(activity.followUp) : null,
     failedCheck: run.document("failedCheck"),
   });
-  const stateDir = `${id}.${record.sourceItemKey?.replace(":", ".") ?? record.id}`;
-  return { ...command, stdin, ...(isolated && { stateDir }) };
+  return { ...command, stdin, ...(isolated && { stateDir: stateDirOf(record) }) };
 }
 
 function environmentOf(run: RunEntry, { env }: Program, values: TemplateValues): Record<string, string> {

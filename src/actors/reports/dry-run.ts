@@ -1,6 +1,7 @@
+import { posix } from "node:path";
 import { outcomesOf } from "../../domain/agent-talk.ts";
 import type * as Api from "../../domain/api/replies.ts";
-import type { Workflow } from "../../domain/config/types.ts";
+import type { ContainerSettings, Workflow } from "../../domain/config/types.ts";
 import type { CronTrigger } from "../../domain/cron-slots.ts";
 import { nextSlot } from "../../domain/cron.ts";
 import { closingHookOf } from "../../domain/endings.ts";
@@ -62,6 +63,7 @@ export async function dryRun(core: Core, workflow: Workflow): Promise<Api.DryRun
     },
     hooks: describeHooks(workflow),
     secrets: Object.keys(workflow.execute.secrets),
+    ...(workflow.execute.container && { container: describeContainer(workflow.execute.container) }),
   };
 }
 
@@ -118,6 +120,16 @@ async function forecastSlots(core: Core, workflow: Workflow, schedule: CronTrigg
     recentFirings: await core.history.firings(workflow.id, FIRINGS_SHOWN),
     blockId: core.ledger.block(workflow.id, null)?.id ?? null,
   };
+}
+
+function describeContainer(settings: ContainerSettings): Api.DryRun["container"] {
+  const { engine, image, pull, workdir, memoryBytes, cpus, pids, user, network } = settings;
+  const mounts = settings.mounts.map(({ inWorkspace, source, target, readOnly }) => ({
+    source: inWorkspace ? posix.join("{workspace.path}", source) : source,
+    target,
+    mode: readOnly ? ("ro" as const) : ("rw" as const),
+  }));
+  return { engine, image, pull, mounts, workdir, resources: { memoryBytes, cpus, pids }, user, network };
 }
 
 function describeHooks({ hooks }: Workflow): Api.DryRun["hooks"] {

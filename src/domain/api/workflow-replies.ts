@@ -224,6 +224,17 @@ export const DryRun = type({
   /** The outcomes that have an `on_result` hook, and for each technical ending the hook that it would run. */
   hooks: { onResult: "string[]", technical: { "[string]": text } },
   secrets: "string[]",
+  /** Only for `type: container`. */
+  "container?": {
+    engine: "string",
+    image: "string",
+    pull: "string",
+    mounts: type({ source: "string", target: "string", mode: "'ro' | 'rw'" }).array(),
+    workdir: "string",
+    resources: { memoryBytes: count, cpus: count, pids: "number" },
+    user: text,
+    network: "string",
+  },
 });
 export type DryRun = typeof DryRun.infer;
 

@@ -223,9 +223,34 @@ export interface KubernetesSettings {
   pod: { metadata?: object; spec?: object };
 }
 
-/** With an `agent`, `command` is its name and `args` is empty. */
+export interface ContainerMount {
+  /** Whether `source` is relative to the workspace. Otherwise it is absolute. */
+  inWorkspace: boolean;
+  source: string;
+  target: string;
+  readOnly: boolean;
+}
+
+export interface ContainerSettings {
+  engine: "docker" | "podman";
+  image: string;
+  pull: "never" | "missing" | "always";
+  /** The workspace is always one of them. */
+  mounts: ContainerMount[];
+  workspaceTarget: string;
+  workdir: string;
+  memoryBytes: number | null;
+  cpus: number | null;
+  pids: number;
+  /** `null` is the daemon's uid and gid. */
+  user: string | null;
+  network: string;
+}
+
+/** With an `agent`, `command` is its name and `args` is empty. An empty `command` is the image's own. */
 export interface Execute extends Program {
-  type: "shell" | "kubernetes";
+  type: "shell" | "container" | "kubernetes";
+  container?: ContainerSettings;
   kubernetes?: KubernetesSettings;
   agent: Agent | null;
   /** Both are templates. `ref: null` is the default branch. */

@@ -30,11 +30,6 @@ const UNSUPPORTED: Unsupported[] = [
     feature: "The Slack bot",
     instead: "Use a webhook channel with `format: slack`, or a shell action.",
   },
-  {
-    where: /^(container|execute\.type=container)$/,
-    feature: "Running workers in containers",
-    instead: "Use `execute.type: shell`.",
-  },
 ];
 
 export const UNSUPPORTED_FILES = { dashboard: "A custom dashboard", hub: "The hub" };

@@ -48,6 +48,7 @@ export function resolveConfig(directory: ParsedDirectory, findings: Findings): L
     readPrompt,
     hasDailyBudget,
     actionRetry,
+    containerEngine: writtenSettings.container?.engine ?? "docker",
     identities,
     sources,
     filters,

@@ -1,6 +1,6 @@
 import type { FieldInfo } from "../../filter/fields.ts";
 import type { PlaceholderScope } from "../placeholders.ts";
-import type { Action, Identity, SourceConfig } from "../types.ts";
+import type { Action, ContainerSettings, Identity, SourceConfig } from "../types.ts";
 import type { Catalog } from "./catalog.ts";
 import type { Filters } from "./filters.ts";
 
@@ -12,6 +12,7 @@ export interface Context {
   readPrompt(file: string): { content: string } | { content: null; error: string };
   hasDailyBudget: boolean;
   actionRetry: Action["retry"];
+  containerEngine: ContainerSettings["engine"];
   identities: Catalog<Identity>;
   sources: Catalog<SourceConfig>;
   filters: Filters;

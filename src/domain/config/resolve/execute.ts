@@ -5,6 +5,7 @@ import type { WrittenExecute } from "../schema/execute.ts";
 import type { Execute, Program } from "../types.ts";
 import { resolveAgent } from "./agent.ts";
 import { resolveCheckout } from "./checkout.ts";
+import { resolveContainer } from "./container.ts";
 import type { WorkflowContext } from "./context.ts";
 import { resolveKubernetes } from "./kubernetes.ts";
 import { checkTemplate, resolveProgram } from "./program.ts";
@@ -23,8 +24,15 @@ export function resolveExecute(written: WrittenExecute, at: Place, context: Work
     at.key("timeout", "idle_timeout").warn("is longer than max_duration, so it never applies.");
   }
 
-  requireExactlyOne(written, ["command", "agent"], at);
+  // A container may run its image's own command.
+  if (written.type !== "container" || written.agent) requireExactlyOne(written, ["command", "agent"], at);
+  if ((written.type ?? "shell") === "shell") {
+    refuseKeys(written, ["image", "resources"], at, "only applies with `type: container` or `type: kubernetes`.");
+  } else if (written.image === undefined) {
+    at.key("image").error("is missing. It names the image that the worker runs in.");
+  }
   const agent = resolveAgent(written, at, context);
+  const container = resolveContainer(written, at, context);
   const kubernetes = resolveKubernetes(written, at);
 
   const defaultDirectory = agent && context.scope.hasItems ? ITEM_DIRECTORY : DEFAULT_DIRECTORY;
@@ -35,6 +43,7 @@ export function resolveExecute(written: WrittenExecute, at: Place, context: Work
 
   return {
     type: written.type ?? "shell",
+    ...(container && { container }),
     ...(kubernetes && { kubernetes }),
     ...resolveWorker(written, agent?.name ?? "", at, context),
     agent,
@@ -52,7 +61,7 @@ export function resolveExecute(written: WrittenExecute, at: Place, context: Work
 
 /** In an image, `command` is the whole list, and a path in it has nothing to do with the config directory. */
 function resolveWorker(written: WrittenExecute, agentName: string, at: Place, context: WorkflowContext): Program {
-  const { type = "shell", command = agentName } = written;
+  const { type = "shell", command = type === "container" && !agentName ? [] : agentName } = written;
   const here = at.key("command");
   const program = resolveProgram(
     { ...written, command: Array.isArray(command) ? "" : command },
@@ -67,7 +76,8 @@ function resolveWorker(written: WrittenExecute, agentName: string, at: Place, co
   if (type === "shell") here.error("must be one executable, not a list. Put its arguments in `args`.");
   else refuseKeys(written, ["args"], at, `does not apply with \`type: ${type}\`. Add them to \`command\`.`);
   const [first = "", ...args] = command.map((arg, index) => checkTemplate(arg, here.key(index), "execute", context));
-  if (first.trim() === "") here.error("must start with the program to run.");
+  if (first.trim() === "" && (type !== "container" || command.length > 0))
+    here.error("must start with the program to run.");
   return { ...program, command: first, args };
 }
 

@@ -4,10 +4,8 @@ import type { KubernetesSettings } from "../types.ts";
 import { milliseconds, refuseKeys } from "./values.ts";
 
 const OWN_KEYS = [
-  "image",
   "namespace",
   "context",
-  "resources",
   "node_selector",
   "tolerations",
   "service_account",
@@ -27,9 +25,14 @@ const FIXED = {
 export function resolveKubernetes(written: WrittenExecute, at: Place): KubernetesSettings | undefined {
   if (written.type !== "kubernetes") {
     refuseKeys(written, [...OWN_KEYS], at, "only applies with `type: kubernetes`.");
+    refuseKeys(
+      written.resources ?? {},
+      ["requests", "limits"],
+      at.key("resources"),
+      "only applies with `type: kubernetes`.",
+    );
     return undefined;
   }
-  if (written.image === undefined) at.key("image").error("is missing. It names the image that the worker runs in.");
   const { pod = {}, resources = {} } = written;
   checkPodSpec(pod.spec ?? {}, at.key("pod", "spec"));
   for (const kind of ["requests", "limits"] as const) {

@@ -1,4 +1,5 @@
-import { Image, kubernetesKeys, Resources } from "./kubernetes.ts";
+import { containerKeys, containerResources } from "./container.ts";
+import { Image, kubernetesKeys, kubernetesResources } from "./kubernetes.ts";
 import { programKeys } from "./program.ts";
 import {
   Command,
@@ -50,7 +51,7 @@ const { command: _, ...argumentKeys } = programKeys;
 
 export const Execute = type({
   "+": "reject",
-  "type?": "'shell' | 'kubernetes'",
+  "type?": "'shell' | 'container' | 'kubernetes'",
   "command?": Command.or(Texts),
   ...argumentKeys,
   "agent?": Agent,
@@ -64,7 +65,8 @@ export const Execute = type({
   "keep?": KeepPattern.array(),
   "keep_max_size?": Size,
   "image?": Image,
-  "resources?": Resources,
+  "resources?": { "+": "reject", ...containerResources, ...kubernetesResources },
+  ...containerKeys,
   ...kubernetesKeys,
 });
 

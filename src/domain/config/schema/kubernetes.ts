@@ -18,7 +18,7 @@ const Toleration = type({
   "tolerationSeconds?": "number.integer",
 });
 
-export const Resources = type({ "+": "reject", "requests?": Quantities, "limits?": Quantities });
+export const kubernetesResources = { "requests?": Quantities, "limits?": Quantities } as const;
 
 /** The keys of `execute` that only `type: kubernetes` has. */
 export const kubernetesKeys = {

@@ -1,5 +1,6 @@
 import { parseDuration } from "../../duration.ts";
 import { Auth } from "./auth.ts";
+import { Engine } from "./container.ts";
 import {
   Count,
   Dollars,
@@ -68,6 +69,7 @@ export const SettingsFile = type({
   "budget?": { "+": "reject", "per_day_usd?": Dollars },
   "active_hours?": Hours,
   "workspace?": { "+": "reject", "base_dir?": FilePath, "cleanup?": "'always' | 'on_success' | 'never'" },
+  "container?": { "+": "reject", "engine?": Engine },
   "lifecycle?": { "+": "reject", "action_retry?": ActionRetry },
   "retention?": {
     "+": "reject",
