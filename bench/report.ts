@@ -33,7 +33,7 @@ export function absolute(measure: string, daemon: number, unit: string, target?:
   return { measure, daemon: figure(daemon, unit), ...judged(daemon, unit, target) };
 }
 
-export async function report(rows: Record<string, Row>) {
+export async function report(rows: Record<string, Row>, columns = ["Floor", "adispatchd"]) {
   const options = { rounds: { type: "string", default: "5" } } as const;
   const { values, positionals } = parseArgs({ options, allowPositionals: true });
   const rounds = Number(values.rounds);
@@ -50,7 +50,7 @@ export async function report(rows: Record<string, Row>) {
     lines.push(...(await rows[name](rounds)));
   }
   console.log(`\n${setting}; medians of ${rounds} round(s).\n`);
-  console.log("| Measure | Floor | adispatchd | Ratio | Target | Met |\n|---|---|---|---|---|---|");
+  console.log(`| Measure | ${columns.join(" | ")} | Ratio | Target | Met |\n|---|---|---|---|---|---|`);
   for (const { measure, floor = "", daemon, ratio = "", target = "", met } of lines) {
     const verdict = met === undefined ? "" : met ? "yes" : "**no**";
     console.log(`| ${[measure, floor, daemon, ratio, target, verdict].join(" | ")} |`);

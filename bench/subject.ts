@@ -23,7 +23,7 @@ export abstract class Subject {
   node = process.execPath;
   child: ChildProcess;
   url: string;
-  protected headers: Record<string, string> = {};
+  headers: Record<string, string> = {};
   private readonly agent = new Agent({ keepAlive: true });
   private exited: Promise<unknown>;
 
