@@ -63,8 +63,11 @@ export interface AllowanceFacts {
 
 export function allowanceOf(workflow: Workflow, facts: AllowanceFacts): Allowance {
   const { pause, config, now } = facts;
+  // The budget comes first, so that a pause neither hides nor repeats the news of it.
+  const spent = overBudget(workflow, facts);
+  if (spent) return spent;
   if (pause) return { restraint: { decision: "usage_limit", reason: pauseReason(pause) }, until: pause.until };
-  return overBudget(workflow, facts) ?? byHours(workflow.activeHours ?? config.activeHours, now);
+  return byHours(workflow.activeHours ?? config.activeHours, now);
 }
 
 function overBudget({ id, budget }: Workflow, { config, spentSince, now }: AllowanceFacts): Allowance | null {

@@ -117,6 +117,7 @@ function runValues(run: RunRecord): TemplateValues {
     "run.started_at": run.startedAt,
     "workspace.path": run.startedAt && run.workspacePath,
     "result.status": run.finalStatus,
+    "result.reason": run.finalReason,
     "result.result": run.businessResult,
     "result.message": run.resultMessage,
     "result.outcome": run.resultOutcome,

@@ -8,8 +8,11 @@ import { Project, type RunningDaemon } from "../support/project.ts";
 export const API_DESCRIPTION = describeApi(ROUTES, "test");
 
 // The description leaves room for keys that a later version adds. This version must have none.
+// An object with no declared key at all is free-form.
 const closed = (_, shape) =>
-  shape?.type === "object" && shape.properties ? { additionalProperties: false, ...shape } : shape;
+  shape?.type === "object" && Object.keys(shape.properties ?? {}).length > 0
+    ? { additionalProperties: false, ...shape }
+    : shape;
 const ajv = new Ajv({
   strict: false,
   validateSchema: false,

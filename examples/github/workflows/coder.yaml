@@ -27,4 +27,4 @@ on_success:
   - { type: source.pull_request, labels: [agent-review] }
   - { type: source.comment, key: status, message: "{result.message}\n\n{pull_request.url}" }
 on_failure: [{ type: source.comment, message: "{result.message}" }]
-on_error: [{ type: source.comment, key: status, message: "Run {run.id} ended as {result.status}." }]
+on_error: [{ type: source.comment, key: status, message: "Run {run.id} ended as {result.status}: {result.reason}" }]

@@ -29,3 +29,4 @@ on_result:
   request_changes: [{ type: source.review, verdict: request_changes, message: "{result.message}" }]
 on_success: [{ type: source.comment, key: review, message: "{result.message}" }]
 on_failure: [{ type: source.comment, key: review, message: "{result.message}" }]
+on_error: [{ type: source.comment, key: review, message: "Run {run.id} ended as {result.status}: {result.reason}" }]

@@ -31,4 +31,4 @@ on_result:
     - { type: source.update, labels: { add: [needs-info] } }
 on_success: [{ type: source.comment, key: triage, message: "{result.message}" }]
 on_failure: [{ type: source.comment, key: triage, message: "{result.message}" }]
-on_error: [{ type: source.comment, key: triage, message: "Run {run.id} ended as {result.status}." }]
+on_error: [{ type: source.comment, key: triage, message: "Run {run.id} ended as {result.status}: {result.reason}" }]

@@ -51,7 +51,10 @@ const GROUPS: [string[], Rule][] = [
     { sites: [...IN_A_RUN, "checkout"], source: "github" },
   ],
   [["pull_request.url", "pull_request.number", "pull_request.status"], { sites: ["closing"], source: "github" }],
-  [["result.status", "result.result", "result.message", "result.outcome"], { sites: ["closing", "block"] }],
+  [
+    ["result.status", "result.reason", "result.result", "result.message", "result.outcome"],
+    { sites: ["closing", "block"] },
+  ],
   [["block.id", "block.failures", "block.created_at", "block.last_status"], { sites: ["block", "unblock"] }],
   [["block.cleared_at", "block.cleared_by"], { sites: ["unblock"] }],
 ];

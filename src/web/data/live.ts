@@ -5,7 +5,7 @@ import { API, withQuery } from "./api.ts";
 
 export interface News {
   type: string;
-  payload: { runId?: string | null; actorId?: string; machine?: string };
+  payload: { runId?: string | null; actorId?: string; machine?: string; type?: string };
 }
 
 /** Anything may have changed: the stream has just opened, or the user did something. */

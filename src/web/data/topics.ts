@@ -21,6 +21,7 @@ export const topics = {
   config: ofType("config."),
   runs: ofType("run.", "retention."),
   runStates: either(ofMachine("run"), ofType("retention.")),
+  spend: either(ofMachine("run"), ofType("config.", "run.action"), (news) => news.payload.type === "usage"),
   repairs: either(ofType("block.", "run.action", "notification"), ofMachine("hook-chain")),
   planning: ofType("actor.", "block.", "system.", "config.", "overrides."),
   items: either(ofMachine("source", "run"), ofType("config.")),

@@ -6,6 +6,7 @@ import { pages } from "../data/pages.ts";
 import { topics } from "../data/topics.ts";
 import { useQuery } from "../data/use-query.ts";
 import { useUrlState } from "../data/use-url-state.ts";
+import { ItemSpend } from "../spend/spend-card.tsx";
 import { plural } from "../ui/format.ts";
 import { Card, Empty, Loaded, Notice, Page } from "../ui/layout.tsx";
 import { OutsideLink, WorkflowLink } from "../ui/links.tsx";
@@ -74,6 +75,7 @@ export function ItemPage() {
           )}
         </Loaded>
       </Card>
+      <ItemSpend itemKey={key} />
       <Card
         title="Timeline"
         aside={

@@ -1,16 +1,17 @@
-import { BellOff, CloudOff, Database, FileX, LifeBuoy, MessageCircleQuestionMark } from "lucide-preact";
-import type { Api } from "../data/api.ts";
+import { BellOff, CloudOff, Database, FileX, KeyRound, LifeBuoy, MessageCircleQuestionMark } from "lucide-preact";
+import { type Api, request } from "../data/api.ts";
 import { pages } from "../data/pages.ts";
 import { topics } from "../data/topics.ts";
 import { useQuery } from "../data/use-query.ts";
 import { BlockRow, FailedActionRow, RepairRow } from "../repairs/repair-rows.tsx";
-import { plural } from "../ui/format.ts";
+import { ActionButton } from "../ui/action-button.tsx";
+import { clock, plural } from "../ui/format.ts";
 import { Card, Notice } from "../ui/layout.tsx";
 import { ItemLink } from "../ui/links.tsx";
 
 const SHOWN_OF_A_KIND = 4;
 
-export function Attention({ status: { storage, sources, counts } }: { status: Api.Status }) {
+export function Attention({ status: { storage, sources, counts, pausedCredentials } }: { status: Api.Status }) {
   const blocks = useQuery<Api.BlockList>("/blocks", topics.repairs).data?.blocks;
   const actions = useQuery<Api.FailedActionList>("/actions/failed", topics.repairs).data?.actions;
   const asking = useQuery<Api.RunList>(`/runs?question=true&limit=${SHOWN_OF_A_KIND}`, topics.runs).data;
@@ -39,6 +40,17 @@ export function Attention({ status: { storage, sources, counts } }: { status: Ap
         </a>
       </RepairRow>
     ),
+    ...pausedCredentials.map(({ credentials, kind, until, reason }) => (
+      <RepairRow
+        key={`${credentials} ${until}`}
+        tone={kind === "login" ? "bad" : "warn"}
+        icon={KeyRound}
+        title={`${credentials.join(", ")} ${kind === "login" ? "was rejected" : "is at its usage limit"}`}
+        detail={`Its workflows wait until ${clock(until, "full")}. ${reason}`}
+      >
+        <ActionButton label="Resume now" work={() => request("POST", "/scheduler/resume")} />
+      </RepairRow>
+    )),
     ...lost.runs.map((run) => <RunRow key={`lost ${run.id}`} run={run} />),
     ...asking.runs.map((run) => <RunRow key={run.id} run={run} question={run.question} />),
     ...blocks.slice(0, SHOWN_OF_A_KIND).map((block) => <BlockRow key={`block ${block.id}`} block={block} />),

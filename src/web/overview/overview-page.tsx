@@ -3,6 +3,7 @@ import { type Api, request } from "../data/api.ts";
 import { useStatus } from "../data/status.ts";
 import { topics } from "../data/topics.ts";
 import { useQuery } from "../data/use-query.ts";
+import { DailySpend } from "../spend/spend-card.tsx";
 import { ActionButton } from "../ui/action-button.tsx";
 import { plural } from "../ui/format.ts";
 import { Loaded, Page } from "../ui/layout.tsx";
@@ -11,6 +12,7 @@ import { ActiveRuns } from "./active-runs.tsx";
 import { Attention } from "./attention.tsx";
 import { DayTimeline } from "./day-timeline.tsx";
 import { NextSlots, Quotas, Slots, Sources } from "./gauges.tsx";
+import { Summary } from "./summary.tsx";
 import "./overview.css";
 
 const MEANINGS: Record<Api.Status["scheduler"]["state"], string> = {
@@ -40,10 +42,12 @@ export function OverviewPage() {
             <div class="stack">
               <Attention status={status} />
               <ActiveRuns query={active} />
+              <Summary />
               <DayTimeline workflows={workflows} activeRuns={active.data?.runs ?? []} />
             </div>
             <div class="stack">
               <Slots status={status} workflows={workflows} />
+              <DailySpend />
               <NextSlots workflows={workflows} />
               <Sources sources={status.sources} />
               <Quotas quotas={status.quotas} />

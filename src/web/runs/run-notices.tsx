@@ -3,12 +3,12 @@ import { ActionRepairs, ClearBlockButton } from "../repairs/repair-rows.tsx";
 import { ActionButton } from "../ui/action-button.tsx";
 import { Notice } from "../ui/layout.tsx";
 import { standingOf } from "../ui/pill.tsx";
-import { Progress } from "./run-parts.tsx";
+import { Progress, summaryOf } from "./run-parts.tsx";
 
 /** How the run stands and why, then whatever it needs from a person. */
 export function RunNotices({ run }: { run: Api.RunDetail }) {
   const { tone, label } = standingOf(run);
-  const reasons = run.active ? [run.error ?? run.statusMessage] : [run.resultMessage, run.finalReason, run.error];
+  const reasons = run.active ? [run.error ?? summaryOf(run)] : [run.resultMessage, run.finalReason, run.error];
   const halted = run.actions.find((action) => action.halted);
   return (
     <>

@@ -5,16 +5,16 @@ import { pages } from "../data/pages.ts";
 import { topics } from "../data/topics.ts";
 import { useQuery } from "../data/use-query.ts";
 import { LogViewer } from "../log/log-viewer.tsx";
-import { asText, clock, words } from "../ui/format.ts";
+import { asText, clock, cost, words } from "../ui/format.ts";
 import { Card, Facts, Loaded, Page, Tabs } from "../ui/layout.tsx";
-import { isWebAddress, ItemLink, OutsideLink, WorkflowLink } from "../ui/links.tsx";
+import { isWebAddress, ItemLink, OutsideLink, RunLink, WorkflowLink } from "../ui/links.tsx";
 import { RunPill } from "../ui/pill.tsx";
 import { When } from "../ui/time.tsx";
 import { ActionJournal } from "./action-journal.tsx";
 import { RunDocument, KeptFiles } from "./run-files.tsx";
 import { RunEvents } from "./run-events.tsx";
 import { RunNotices } from "./run-notices.tsx";
-import { RunButton, RunDuration } from "./run-parts.tsx";
+import { PullRequestLink, RunButton, RunDuration, stepOf } from "./run-parts.tsx";
 
 export function RunPage() {
   const id = useRoute().params.id!;
@@ -88,6 +88,9 @@ function Run({ run }: { run: Api.RunDetail }) {
 
 function RunFacts({ run }: { run: Api.RunDetail }) {
   const time = (at: string | null) => at && clock(at, "full");
+  const tokens =
+    run.inputTokens !== null &&
+    `${run.inputTokens.toLocaleString()} in, ${run.outputTokens?.toLocaleString() ?? "?"} out`;
   return (
     <Facts
       facts={[
@@ -95,6 +98,18 @@ function RunFacts({ run }: { run: Api.RunDetail }) {
         ["Item", run.sourceItemKey && <ItemLink itemKey={run.sourceItemKey} />],
         ["Source", isWebAddress(run.sourceUrl) && <OutsideLink href={run.sourceUrl}>{run.sourceId}</OutsideLink>],
         ["Trigger", words(run.triggerType)],
+        ["Continues", run.continues && <RunLink id={run.continues} />],
+        [
+          "Delivery",
+          run.pullRequest && (
+            <>
+              <PullRequestLink run={run} /> {run.pullRequest.status}
+            </>
+          ),
+        ],
+        ["Step", stepOf(run)],
+        ["Cost", (run.costUsd !== null || tokens) && cost(run.costUsd)],
+        ["Tokens", tokens],
         ["Slot", time(run.scheduledFor)],
         ["Started", time(run.startedAt)],
         ["Finished", time(run.finishedAt)],

@@ -3,14 +3,27 @@ import { useLocation } from "preact-iso/router";
 import { type Api, path, request } from "../data/api.ts";
 import { pages } from "../data/pages.ts";
 import { ActionButton } from "../ui/action-button.tsx";
-import { duration, shortId } from "../ui/format.ts";
+import { duration, shortId, words } from "../ui/format.ts";
 import { Meter } from "../ui/layout.tsx";
+import { OutsideLink } from "../ui/links.tsx";
 import { Elapsed } from "../ui/time.tsx";
 import "./runs.css";
 
 /** What the run is doing, or how it ended. */
 export function summaryOf(run: Api.Run): string | null {
-  return run.active ? run.statusMessage : (run.resultMessage ?? run.finalReason);
+  if (!run.active) return run.resultMessage ?? run.finalReason;
+  // During setup and verify, the status message is still the worker's.
+  return run.status === "running" && run.step?.kind !== "work" ? stepOf(run) : run.statusMessage;
+}
+
+/** `null` for a run that has only had its worker. */
+export function stepOf({ step }: Api.Run): string | null {
+  if (!step || (step.kind === "work" && step.round === 1)) return null;
+  return words(step.kind) + (step.round > 1 ? `, round ${step.round}` : "");
+}
+
+export function PullRequestLink({ run: { pullRequest } }: { run: Api.Run }) {
+  return pullRequest && <OutsideLink href={pullRequest.url}>Pull request #{pullRequest.number}</OutsideLink>;
 }
 
 export function RunTitle({ run }: { run: Api.Run }) {
@@ -23,7 +36,7 @@ export function RunTitle({ run }: { run: Api.Run }) {
           · <bdi>{run.itemTitle}</bdi>
         </>
       )}{" "}
-      <span class="key">{run.sourceItemKey ?? shortId(run.id)}</span>
+      <span class="key">{run.sourceItemKey ?? run.sourceId ?? shortId(run.id)}</span>
     </a>
   );
 }
@@ -51,7 +64,7 @@ export function RunButton({ run, compact }: { run: Api.Run; compact?: boolean })
 
   async function runAgain() {
     const { parameters } = await request<Api.RunDetail>("GET", path`/runs/${run.id}`);
-    const body = { item: run.sourceItemKey ?? undefined, parameters };
+    const body = { item: run.sourceItemKey ?? run.sourceId ?? undefined, parameters };
     route(pages.run((await request<Api.Started>("POST", path`/workflows/${run.workflowId}/start`, body)).run.id));
   }
 

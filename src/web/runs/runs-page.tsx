@@ -8,13 +8,13 @@ import { Card, Empty, Loaded, Page } from "../ui/layout.tsx";
 import { RunTable } from "./run-table.tsx";
 
 const PAGE_SIZE = 50;
-const TRIGGERS: Api.Run["triggerType"][] = ["source", "schedule", "manual", "unblock"];
+const TRIGGERS: Api.Run["triggerType"][] = ["source", "schedule", "manual", "follow_up", "unblock"];
 const STANDINGS = new Map<string, QueryValues>([
   ["active", { active: true }],
   ["succeeded", { result: "success" }],
   ["failed", { result: "failure" }],
   ["technical_error", { status: "crashed,start_error,timed_out" }],
-  ...["crashed", "start_error", "timed_out", "cancelled", "recovery_pending"].map(
+  ...["waiting", "crashed", "start_error", "timed_out", "cancelled", "recovery_pending"].map(
     (status) => [status, { status }] as const,
   ),
   ["question", { question: true }],

@@ -42,6 +42,11 @@ export function bytes(size: number): string {
   return size < 2 ** 20 ? `${(size / 1024).toFixed(1)} KiB` : `${(size / 2 ** 20).toFixed(1)} MiB`;
 }
 
+export function cost(usd: number | null): string {
+  if (usd === null) return "Unknown";
+  return usd > 0 && usd < 0.005 ? "<$0.01" : `$${usd.toFixed(2)}`;
+}
+
 export const plural = (count: number, noun: string) => `${count.toLocaleString()} ${noun}${count === 1 ? "" : "s"}`;
 
 /** `start_error` and `backingOff` become `Start error` and `Backing off`. */

@@ -18,10 +18,10 @@ export const TONE_ICONS: Record<Tone, LucideIcon> = {
 const NAMES_BY_TONE: Partial<Record<Tone, string>> = {
   active: "alive reserved starting running cancelling finalizing polling recovering",
   good: "completed succeeded started would_start enabled delivered",
-  warn: "paused draining stopping recovery_pending untrusted backingOff rateLimited filter_unknown shell_filter_unknown condition_unknown condition_failed skipped_missed skipped_blocked",
+  warn: "paused draining stopping recovery_pending untrusted backingOff rateLimited filter_unknown shell_filter_unknown condition_unknown condition_failed skipped_missed skipped_blocked budget usage_limit follow_up_limit skipped_budget skipped_usage_limit",
   bad: "needsPerson failed crashed start_error timed_out blocked start_failed",
   waiting:
-    "pending waiting locked backoff workflow_limit source_limit global_limit gate_closed pending_checks skipped_limit",
+    "pending waiting locked backoff workflow_limit source_limit global_limit gate_closed pending_checks skipped_limit outside_hours skipped_outside_hours",
 };
 
 const TONES = new Map(

@@ -5,8 +5,10 @@ import { pages } from "../data/pages.ts";
 import { topics } from "../data/topics.ts";
 import { useQuery } from "../data/use-query.ts";
 import { RunTable } from "../runs/run-table.tsx";
-import { duration, plural } from "../ui/format.ts";
-import { Card, Empty, Facts, Json, Loaded, Page, type Tab, Tabs } from "../ui/layout.tsx";
+import { DailySpend } from "../spend/spend-card.tsx";
+import { cost, duration, plural } from "../ui/format.ts";
+import { Card, Empty, Facts, Json, Loaded, Notice, Page, type Tab, Tabs } from "../ui/layout.tsx";
+import { toneOf } from "../ui/pill.tsx";
 import { Diagnosis } from "./candidates.tsx";
 import { DryRun } from "./dry-run.tsx";
 import { Overrides } from "./overrides.tsx";
@@ -20,7 +22,7 @@ export function WorkflowPage() {
 }
 
 function Workflow({ workflow }: { workflow: Api.WorkflowDetail }) {
-  const { id, trigger, diagnosis, execute, filter, conditions, hooks } = workflow;
+  const { id, trigger, diagnosis, execute, filter, conditions, hooks, restraint, budget } = workflow;
   const { maxDurationMs, idleTimeoutMs } = execute.timeout;
   const tabs: (Tab | false)[] = [
     trigger.type === "source" && {
@@ -57,6 +59,11 @@ function Workflow({ workflow }: { workflow: Api.WorkflowDetail }) {
         </>
       }
     >
+      {workflow.enabled && restraint && (
+        <Notice tone={toneOf(restraint.decision)} title="It starts nothing by itself for now">
+          {restraint.reason}
+        </Notice>
+      )}
       <div class="with-aside">
         <Tabs tabs={tabs.filter((tab) => tab !== false)} />
         <div class="stack">
@@ -70,11 +77,13 @@ function Workflow({ workflow }: { workflow: Api.WorkflowDetail }) {
                 ["Executor", execute.type],
                 ["Time limit", maxDurationMs !== null && duration(maxDurationMs)],
                 ["Idle limit", idleTimeoutMs !== null && duration(idleTimeoutMs)],
+                ["Budget", budget.perRunUsd !== null && `${cost(budget.perRunUsd)} a run`],
                 ["Identity", workflow.identity],
                 ["Secrets", workflow.secrets.join(", ")],
               ]}
             />
           </Card>
+          <DailySpend workflow={id} />
           <Overrides key={JSON.stringify([workflow.overrides, workflow.configured])} workflow={workflow} />
         </div>
       </div>

@@ -89,8 +89,12 @@ export function TriggerText({ trigger }: { trigger: Api.Trigger }) {
   return <>{trigger.type === "source" ? `On items from ${trigger.sources.join(", ")}` : "By hand"}</>;
 }
 
-export function WorkflowPill({ workflow: { enabled, activeBlocks, lastPlanning } }: { workflow: Api.Workflow }) {
+export function WorkflowPill({
+  workflow: { enabled, activeBlocks, lastPlanning, restraint },
+}: {
+  workflow: Api.Workflow;
+}) {
   if (enabled && lastPlanning?.status === "source_error") return <Pill tone="warn">Source error</Pill>;
   if (enabled && activeBlocks > 0) return <Pill tone="bad">{plural(activeBlocks, "block")}</Pill>;
-  return <StatePill state={enabled ? "enabled" : "disabled"} />;
+  return <StatePill state={enabled ? (restraint?.decision ?? "enabled") : "disabled"} />;
 }
