@@ -100,6 +100,7 @@ test.each([
   ["over 1 MiB", `#${"x".repeat(2 ** 20)}`, "larger than 1 MiB"],
   ["an alias bomb", aliasBomb.join("\n"), "more than 100 times"],
   ["a value inside itself", "filter: &f { not: *f }", "nested more than 64 levels"],
+  ["a million brackets", `filter: ${"[".repeat(1_000_000)}`, "nested more than 64 levels"],
   ["a filter 100 deep", `filter: ${"{not: ".repeat(100)}{}${"}".repeat(100)}`, "nested more than 64 levels"],
   ["a filter 10,000 deep", `filter: ${"{not: ".repeat(10_000)}{}${"}".repeat(10_000)}`, "nested more than 64 levels"],
 ])("a file that is %s is refused with the cause", (_, content, cause) => {

@@ -124,6 +124,8 @@ test.each([
   ["Latin-1", Buffer.from(file("title: é"), "latin1"), /:2: .*UTF-8/],
   ["too much text", file("title: a", "x".repeat(2 ** 20)), /:1: .*1 MiB/],
   ["too much front matter", file("a: b\n".repeat(20_000)), /:1: .*65,536/],
+  ["values 10,000 deep", file(`a: ${"[".repeat(10_000)}${"]".repeat(10_000)}`), /:2: .*more than 64 levels/],
+  ["text after its closing dashes", "---\na: b\n--- c\n---\n", /:3: .*nothing else/],
   ["lone CRs", "---\rtitle: a\r---\r", /:1: .*lone CR/],
   ["a twin", ({ write }) => ["1-a.md", "01-b.md"].forEach((name) => write(name, file("title: a"))), /same number/],
   ["a link", ({ path }) => symlinkSync(path("2.md"), path("1.md")), /symbolic link/],

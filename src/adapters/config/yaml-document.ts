@@ -1,15 +1,15 @@
-import { type Document, isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseAllDocuments } from "yaml";
+import { type Document, isAlias, isMap, isNode, isScalar, isSeq, LineCounter } from "yaml";
 import type { ConfigDocument, Path } from "../../domain/config/place.ts";
 import type { Findings } from "../../domain/config/problems.ts";
 import { messageOf } from "../../domain/errors.ts";
-import { findPitfalls, MAX_DEPTH, type Pitfall, syntaxPitfall, TOO_DEEP, TOO_MANY_ALIASES } from "./yaml-pitfalls.ts";
+import { MAX_YAML_DEPTH, parseDocuments } from "../shared/yaml-documents.ts";
+import { findPitfalls, type Pitfall, syntaxPitfall, TOO_DEEP, TOO_MANY_ALIASES } from "./yaml-pitfalls.ts";
 
 // The library's search for repeated keys is quadratic, so `findPitfalls` does it.
 const OPTIONS = {
   schema: "core",
   merge: true,
   uniqueKeys: false,
-  prettyErrors: false,
   resolveKnownTags: false,
   logLevel: "error",
 } as const;
@@ -23,7 +23,11 @@ export function parseYaml(file: string, content: string, findings: Findings): Co
   const text = content.replace(/\r\n?/g, "\n");
   const lineCounter = new LineCounter();
   const lineAt = (offset: number) => lineCounter.linePos(offset).line;
-  const documents = parseAllDocuments(text, { ...OPTIONS, lineCounter });
+  const documents = parseDocuments(text, { ...OPTIONS, lineCounter });
+  if ("tooDeepAt" in documents) {
+    findings.errors.push({ file, line: lineAt(documents.tooDeepAt), path: "", message: TOO_DEEP });
+    return blankDocument(file, null);
+  }
   // A stray `---` at the end opens a document with nothing in it.
   const [document, second] = documents.filter(
     ({ contents, errors }) => errors.length > 0 || (contents && !(isScalar(contents) && contents.value === null)),
@@ -62,7 +66,7 @@ function dataOf(document: Document): Record<string, unknown> | string {
   try {
     const data = document.toJS({ maxAliasCount: 101 });
     // Aliases can nest a value deeper than it is written, or inside itself.
-    return nestsDeeperThan(MAX_DEPTH, data) ? TOO_DEEP : data;
+    return nestsDeeperThan(MAX_YAML_DEPTH, data) ? TOO_DEEP : data;
   } catch (cause) {
     if (cause instanceof RangeError) return TOO_DEEP;
     return /Excessive alias/.test(messageOf(cause)) ? TOO_MANY_ALIASES : `${messageOf(cause)}.`;

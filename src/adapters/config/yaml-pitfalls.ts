@@ -1,10 +1,10 @@
 // The ways in which YAML reads a file differently from how its author meant it, each with the fix.
 import { type Document, isMap, isScalar, type Scalar, visit, type YAMLError, type YAMLMap } from "yaml";
+import { MAX_YAML_DEPTH } from "../shared/yaml-documents.ts";
 
-export const MAX_DEPTH = 64;
 const MAX_ALIASES = 100;
 
-export const TOO_DEEP = `values are nested more than ${MAX_DEPTH} levels deep.`;
+export const TOO_DEEP = `values are nested more than ${MAX_YAML_DEPTH} levels deep.`;
 export const TOO_MANY_ALIASES = `aliases are expanded more than ${MAX_ALIASES} times.`;
 
 const ODD_SPACE = /[\u00a0\u2000-\u200b\u202f\u3000\ufeff]/;
@@ -32,8 +32,7 @@ const FIXES: [RegExp, string][] = [
   [/^[^:]*: +[^\s"'{[].*:( |$)/, 'Text with ": " in it needs quotes.'],
 ];
 
-export function syntaxPitfall({ code, message, pos: [offset] }: YAMLError, text: string): Pitfall {
-  if (code === "RESOURCE_EXHAUSTION") return { offset, message: TOO_DEEP };
+export function syntaxPitfall({ message, pos: [offset] }: YAMLError, text: string): Pitfall {
   const start = text.lastIndexOf("\n", offset - 1) + 1;
   const [line = ""] = text.slice(start, start + 500).split("\n");
   const fix =
@@ -46,12 +45,9 @@ export function findPitfalls(document: Document, text: string): Pitfall[] {
   const anchors = new Set<string | undefined>();
   let aliases = 0;
   visit(document, {
-    Value(_, node, ancestors) {
+    Value(_, node) {
       anchors.add(node.anchor);
-      // A level of mapping is two ancestors: the mapping and the pair.
-      if (ancestors.length <= 2 * MAX_DEPTH + 1) return void pitfalls.push(...pitfallsOf(node, text));
-      pitfalls.push({ offset: node.range?.[0] ?? 0, message: TOO_DEEP });
-      return visit.BREAK;
+      pitfalls.push(...pitfallsOf(node, text));
     },
     Alias(_, { source, range }) {
       const offset = range?.[0] ?? 0;

@@ -1,4 +1,5 @@
-import { type Document, isMap, isScalar, type Pair, type ParsedNode, parseDocument, type YAMLError } from "yaml";
+import { type Document, isMap, isScalar, type Pair, type ParsedNode, type YAMLError } from "yaml";
+import { MAX_YAML_DEPTH, parseDocuments } from "../shared/yaml-documents.ts";
 
 /** What is wrong with an item file, and how to put it right. */
 export class FileProblem extends Error {
@@ -40,7 +41,6 @@ const REFERENCE = /#(?=\d)(?<![\n"'\]][ \t]*#)/g;
 const NO_BREAK_SPACE_AFTER_KEY = /(\n *(?:[\w-]+:|-))\u00a0/g;
 
 const FIXES: Partial<Record<YAMLError["code"], string>> = {
-  DUPLICATE_KEY: "This key is given twice. Keep one of the two.",
   TAB_AS_INDENT: "This line is indented with a tab. Use spaces.",
   BLOCK_AS_IMPLICIT_KEY:
     'A value here holds ": " or the next line is indented. Put the value in quotes, or align the keys.',
@@ -65,7 +65,16 @@ export function parseFrontMatter(text: string): FrontMatter {
     .replace(KEYS_WITH_REFERENCES, (entry) =>
       entry.replace(ONLY_REFERENCES.test(entry) ? /#(?=\d)/g : REFERENCE, HIDDEN_HASH),
     );
-  const document = parseDocument(yaml, { prettyErrors: false });
+  // The library's search for repeated keys is quadratic.
+  const documents = parseDocuments(yaml, { uniqueKeys: false });
+  if ("tooDeepAt" in documents) {
+    throw new FileProblem(
+      lineAt(text, documents.tooDeepAt),
+      `Values are nested more than ${MAX_YAML_DEPTH} levels deep.`,
+    );
+  }
+  const [document, second] = documents as [Document.Parsed, Document.Parsed?];
+  if (second) throw new FileProblem(lineAt(text, second.range[0]), 'A line "---" must have nothing else on it.');
   const [error] = document.errors;
   if (error) {
     const fix = FIXES[error.code] ?? `${error.message}. Write "key: value", and quote a value with special characters.`;
@@ -77,6 +86,13 @@ export function parseFrontMatter(text: string): FrontMatter {
       lineAt(text, root.range[0]),
       'The front matter holds no keys. Write "key: value", with the space.',
     );
+  }
+  const seen = new Set<unknown>();
+  for (const { key } of root?.items ?? []) {
+    const name = isScalar(key) ? key.value : key;
+    if (seen.has(name))
+      throw new FileProblem(lineAt(text, key.range[0]), "This key is given twice. Keep one of the two.");
+    seen.add(name);
   }
   const bodyStart = closing.index + closing[0].length;
   return { text, document, entries: root?.items ?? [], end, bodyStart, lineEnd: opening[1] ?? "\n" };
