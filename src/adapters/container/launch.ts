@@ -2,7 +2,8 @@ import type { ContainerSettings } from "../../domain/config/types.ts";
 import { messageOf } from "../../domain/errors.ts";
 import type { Exit, LaunchPlan } from "../../domain/ports/executor.ts";
 import type { DataLayout } from "../shared/data-layout.ts";
-import { makePrivateDir } from "../shared/local-files.ts";
+import { TOO_LONG } from "../shared/launch-checks.ts";
+import { codeOf, makePrivateDir } from "../shared/local-files.ts";
 import { saveOpening } from "../shared/log-share.ts";
 import type { RunSecrets } from "../shared/run-secrets.ts";
 import { MAX_BACKLOG_BYTES } from "../shared/segment-script.ts";
@@ -84,6 +85,7 @@ export class Launcher {
       await container.change(["create", ...confinement(container, settings), ...options, ...program], { variables });
       return { maxLogBytes: plan.maxLogBytes, wrapped, command };
     } catch (error) {
+      if (codeOf(error) === "E2BIG") throw new Error(TOO_LONG);
       if (!(error instanceof EngineError)) throw error;
       const text = `${engine.name} could not create its container: ${error.message}`;
       throw error.exitCode === null ? new Disruption(text) : new Error(text);

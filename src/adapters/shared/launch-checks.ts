@@ -5,6 +5,9 @@ import type { LaunchPlan } from "../../domain/ports/executor.ts";
 import { FILES } from "./data-layout.ts";
 import { makePrivateDir } from "./local-files.ts";
 
+export const TOO_LONG =
+  "its arguments or environment are too long for the system; read long text from the context file";
+
 export function prepareWorkspace(jobDir: string, workspace: LaunchPlan["workspace"]): string {
   if (workspace?.ifMissing === "create") {
     mkdirSync(workspace.path, { recursive: true });

@@ -2,6 +2,7 @@ import { type ChildProcess, spawn, type StdioOptions } from "node:child_process"
 import { once } from "node:events";
 import { closeSync, openSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
+import { TOO_LONG } from "../shared/launch-checks.ts";
 import { codeOf } from "../shared/local-files.ts";
 import { Claim, type Start } from "./claim.ts";
 import { isRunning, type ProcessTable, signalGroup } from "./processes.ts";
@@ -45,7 +46,7 @@ export class WrapperProcess {
       throw (await once(child, "error"))[0];
     } catch (error) {
       if (codeOf(error) !== "E2BIG") throw error;
-      throw new Error("its arguments or environment are too long for the system; read long text from the context file");
+      throw new Error(TOO_LONG);
     } finally {
       if (stdin !== "ignore") closeSync(stdin);
     }
