@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { describe, expect } from "vitest";
 import { basics, item, onLabel, result, sh, workflows } from "../e2e/workshop.ts";
 import { test, until } from "../support/e2e.ts";
+import { freePort } from "../support/free-port.ts";
 import { type Cluster, DEPLOY, IMAGE } from "./cluster.ts";
 
 const TOKEN = "a-token-for-the-worker";
@@ -34,6 +35,15 @@ export function throughTheDaemon(cluster: Cluster) {
     const daemon = await start(project, { w: workflow }, files);
     return { daemon, id: await daemon.startRun("w") };
   }
+
+  test("doctor accepts the shipped role, and names a namespace that it does not cover", async ({ project }) => {
+    project.env.KUBECONFIG = cluster.kubeconfig;
+    const byId = { a: inPod("true"), b: inPod("true", { namespace: "default" }) };
+    project.write({ "config.yaml": { server: { port: await freePort() } }, ...workflows(byId) });
+    expect((await project.cli("doctor")).stdout).toMatch(
+      /ok +cluster: .* in adispatch-workers.\nproblem +cluster: .*forbidden.*"default"\n +Fix: /,
+    );
+  });
 
   describe("runs", { concurrent: true }, () => {
     test("a run is one Job that owns its Secret, its files come back, and then nothing is left", async ({

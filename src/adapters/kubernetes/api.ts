@@ -2,6 +2,7 @@ import { request as httpRequest, type IncomingMessage } from "node:http";
 import { request as httpsRequest, type RequestOptions } from "node:https";
 import { text } from "node:stream/consumers";
 import { KubeConfig } from "./client-library.ts";
+import type { KubernetesSettings } from "../../domain/config/types.ts";
 import { messageOf } from "../../domain/errors.ts";
 import { parseJson } from "../../domain/worker/json-text.ts";
 
@@ -39,6 +40,11 @@ export function loadKubeconfig(context: string | null): KubeConfig {
   if (config.getCurrentContext() && config.getCurrentCluster()) return config;
   const known = config.contexts.map(({ name }) => name).join(", ") || "none";
   throw new ClusterError(`the kubeconfig has no context "${config.currentContext ?? ""}". It has: ${known}`);
+}
+
+export function placeIn(config: KubeConfig, { namespace }: KubernetesSettings) {
+  const context = config.currentContext;
+  return { context, namespace: namespace ?? config.getContextObject(context)?.namespace ?? "default" };
 }
 
 type Resource = "jobs" | "pods" | "secrets" | "events";

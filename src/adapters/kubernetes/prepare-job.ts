@@ -7,7 +7,7 @@ import { prepareWorkspace } from "../shared/launch-checks.ts";
 import { makePrivateDir, namesIn, replaceFile } from "../shared/local-files.ts";
 import { saveOpening } from "../shared/log-share.ts";
 import type { RunSecrets } from "../shared/run-secrets.ts";
-import { loadKubeconfig } from "./api.ts";
+import { loadKubeconfig, placeIn } from "./api.ts";
 import { givenFiles } from "./given.ts";
 import { JobFolder, type JobRecord } from "./job-record.ts";
 import { jobManifest } from "./manifests.ts";
@@ -44,8 +44,7 @@ export function prepareJob(home: Home, settings: KubernetesSettings, job: Job, p
   folder.saveOrder({ ...files, job: jobManifest(settings, { ...files, job, plan, instance, awaitsUpload }) });
   return folder.note({
     launch: {
-      context: config.currentContext,
-      namespace: settings.namespace ?? config.getContextObject(config.currentContext)?.namespace ?? "default",
+      ...placeIn(config, settings),
       command: plan.command,
       maxLogBytes: plan.maxLogBytes,
       startBy: Date.now() + settings.startTimeoutMs,

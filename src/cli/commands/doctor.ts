@@ -1,8 +1,17 @@
 import { systemClock } from "../../adapters/clock/system-clock.ts";
 import { configFiles } from "../../adapters/config/config-files.ts";
+import { checkEngine } from "../../adapters/container/checkup.ts";
 import { createFilesSources } from "../../adapters/files/files-source.ts";
 import { createGithub } from "../../adapters/github/github.ts";
-import { checking, fine, type Finding, problem, sourcesInUse, warning } from "../../domain/checkup.ts";
+import {
+  checking,
+  enabledWorkflows,
+  fine,
+  type Finding,
+  problem,
+  sourcesInUse,
+  warning,
+} from "../../domain/checkup.ts";
 import { formatProblem } from "../../domain/config/problems.ts";
 import type { FilesSourceConfig } from "../../domain/config/types.ts";
 import { EXIT, type Context, type Exit } from "../context.ts";
@@ -50,6 +59,12 @@ async function* examine({ configDir, dataDir }: Context): AsyncGenerator<Finding
   yield checkPrograms(config, env);
   waitingFor("secrets");
   yield checkSecrets(config, github.credentials);
+  for (const { id, execute } of enabledWorkflows(config)) {
+    if (execute.type !== "shell") waitingFor(`where ${id} runs`);
+    if (execute.container) yield checkEngine(execute.container, env);
+    if (execute.kubernetes)
+      yield (await import("../../adapters/kubernetes/checkup.ts")).checkCluster(execute.kubernetes);
+  }
   for (const source of sourcesInUse(config)) {
     waitingFor(`source ${source.id}`);
     yield source.type === "files" ? checkFolder(source) : github.checkSource(source, config);
