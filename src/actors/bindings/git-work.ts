@@ -40,6 +40,7 @@ export async function checkOut(core: Core, run: RunEntry, signal: AbortSignal): 
       continues: continues !== null,
       baseAgentSettings: !!execute.agent,
     };
+    signal.throwIfAborted();
     const checkout = await core.checkouts.checkOut(request, signal);
     signal.throwIfAborted();
     run.attach("checkout", checkout);
