@@ -27,6 +27,7 @@ test.concurrent("each kind of feedback continues the branch and the conversation
   pull.setCheck("lint", "success");
   await expectQuiet(1);
   expect((await daemon.get("/status")).usage.activeRuns).toBe(0);
+  expect((await daemon.get("/why?item=app:1")).workflows[0].reason).toMatch(/listens for follow-ups.*0 of 3 used/);
 
   const feedback = [
     [() => issue.comment("Rename it."), /Rename it\./],
@@ -69,7 +70,12 @@ test.concurrent("an answer continues a question, and a failing commit gets one r
     { when: "Blue.", sh: "echo blue >>file", answer: done() },
     { when: "A check failed", answer: done("The check is flaky.") },
   );
-  const daemon = await site.start({ coder: coder({}, { follow_up: {} }) });
+  // Its own review must not start it again.
+  const on_success = [
+    { type: "source.pull_request" },
+    { type: "source.review", verdict: "comment", message: "Notes." },
+  ];
+  const daemon = await site.start({ coder: coder({}, { follow_up: {}, on_success }) });
   await site.ended(issue);
   expect(textsOn(issue)).toEqual(["Failed: Which colour?"]);
   expect(await daemon.runs({ question: "true" })).toHaveLength(1);
@@ -83,6 +89,9 @@ test.concurrent("an answer continues a question, and a failing commit gets one r
   expect(await daemon.runs({ question: "true" })).toEqual([]);
 
   const [pull] = pullsOf(site.app);
+  expect(pull.reviews).toHaveLength(1);
+  await site.poll();
+  expect(await site.runsOn(issue)).toHaveLength(2);
   pull.setCheck("tests", "failure");
   await site.poll();
   expect(await site.ended(issue, 3)).toMatchObject({ outcome: "success", pullRequest: { status: "unchanged" } });

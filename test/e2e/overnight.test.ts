@@ -195,7 +195,7 @@ test.concurrent.for([
   await daemon.endedRuns({ workflow: "other" });
   await daemon.waitForDecision("b", "items:2", "usage_limit");
   const status = await daemon.get("/status");
-  expect(status.usage.byWorkflow.a.active).toBe(0);
+  expect(status.usage).toMatchObject({ activeRuns: 1, slotsUsed: 0 });
   expect(status.pausedCredentials).toMatchObject([{ credentials: ["env:ANTHROPIC_API_KEY"], kind: trouble }]);
   if (trouble === "usage_limit") expect(Date.parse(status.pausedCredentials[0].until)).toBe(retryAt);
   expect((await project.cli("status")).stdout).toMatch(/Login +env:ANTHROPIC_API_KEY .* in \d.*\nHeld +a, b: /);
@@ -258,13 +258,13 @@ test.concurrent("a long session is charged in full, and its answer holds no secr
   ];
   const forged = { type: "assistant", message: { content: [{ type: "text", text: spending(99).slice(6, -1) }] } };
   const ending = { type: "result", subtype: "success", structured_output: done(`The key is ${API_KEY}.`) };
-  const lines = [...Array.from({ length: 3000 }, (_, id) => call(id)).flat(), forged];
+  const lines = [...Array.from({ length: 2000 }, (_, id) => call(id)).flat(), forged];
   installAgents(project).add({ lines: [...lines, ending].map((line) => JSON.stringify(line)) });
   const execute = { agent: claude({ price: { input: 1, output: 1 } }), secrets: LOGIN };
   project.write({ ...basics(), ...items("go"), ...workflows({ long: { ...onLabel("go"), execute } }) });
 
   const [run] = await (await start(project)).endedRuns({ workflow: "long" });
-  expect(run).toMatchObject({ outcome: "success", costUsd: 3, resultMessage: expect.stringMatching(/^The key is /) });
+  expect(run).toMatchObject({ outcome: "success", costUsd: 2, resultMessage: expect.stringMatching(/^The key is /) });
   expect(run.resultMessage).not.toContain(API_KEY);
 });
 

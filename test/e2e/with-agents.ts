@@ -1,10 +1,14 @@
 // A site whose repositories are real git remotes, and whose daemon finds scripted agents on its PATH.
 import { join } from "node:path";
+import { vi } from "vitest";
 import { fakeAgents } from "../support/fake-agents.ts";
 import type { Repo } from "../support/github-double/index.ts";
 import type { Project, RunningDaemon } from "../support/project.ts";
 import { test as base, taking } from "./on-github.ts";
 import { comment, relabel } from "./workshop.ts";
+
+// Each of these tests starts dozens of processes, so more of them at once only makes each one slower.
+vi.setConfig({ maxConcurrency: 3, testTimeout: 180_000 });
 
 export const API_KEY = "sk-made-up-for-tests-0123456789";
 export const LOGIN = { ANTHROPIC_API_KEY: { env: "ANTHROPIC_API_KEY" } };

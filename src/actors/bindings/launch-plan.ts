@@ -36,7 +36,7 @@ export async function stepPlan(core: Core, run: RunEntry): Promise<LaunchPlan> {
   return {
     ...invocation,
     ...((git || invocation.files) && { files: { ...git?.files, ...invocation.files } }),
-    ...(isOneOfMany && { heading: step.round > 1 ? `${step.kind} (round ${step.round})` : step.kind }),
+    ...(isOneOfMany && { heading: `== ${step.kind}${step.round > 1 ? ` (round ${step.round})` : ""} ==` }),
     // An adapter reads the stream on the strength of its own variables, such as the time zone.
     env: { ...git?.env, ...environmentOf(run, execute, values), ...invocation.env },
     context: { ...workerContext(record, subjectOf(run)), ...briefing },

@@ -43,6 +43,7 @@ export async function status(
     },
     usage: {
       activeRuns,
+      slotsUsed: ledger.slotsUsed(),
       supervisedRuns: activeRuns - recoveryPending,
       recoveryPending,
       byWorkflow: Object.fromEntries(byWorkflow),

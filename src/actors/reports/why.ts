@@ -32,7 +32,8 @@ export async function why(core: Core, ref: string): Promise<Api.Why> {
   }
 
   const workflows: Api.Candidate[] = [];
-  for (const lane of lanesOn(core, sourceId)) workflows.push(await explain(core, lane, item));
+  for (const lane of lanesOn(core, sourceId))
+    workflows.push(withListening(core, lane, await explain(core, lane, item)));
   const state = typeof item.fields.state === "string" ? item.fields.state : null;
   return {
     ...unanswered,
@@ -40,6 +41,16 @@ export async function why(core: Core, ref: string): Promise<Api.Why> {
     error: null,
     workflows,
   };
+}
+
+/** An item that does not match, or rests, may still start on feedback. */
+function withListening(core: Core, { workflow }: Lane, candidate: Api.Candidate): Api.Candidate {
+  const { itemKey: key, decision, reason } = candidate;
+  const listening = core.ledger.standing(workflow.id, key)?.listening;
+  if (!listening || !workflow.followUp || (decision !== "filtered" && decision !== "already_handled")) return candidate;
+  const { on, max } = workflow.followUp;
+  const ear = `it listens for follow-ups on ${on.join(", ")} (${listening.count} of ${max} used)`;
+  return { ...candidate, reason: `${reason}; ${ear}` };
 }
 
 async function explain(core: Core, live: Lane, item: Item): Promise<Api.Candidate> {

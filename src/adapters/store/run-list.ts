@@ -11,6 +11,9 @@ export interface Sql {
 const SPANS = [18, 24, 30, 52] as const;
 const END_OF_TIME = 2 ** 52;
 
+/** Telling whether a question still waits takes a look at each, so only the newest 1,000 are looked at. */
+const RECENTLY_ASKED = `asks and created_at >= coalesce(
+  (select created_at from runs indexed by runs_asking where asks order by created_at desc limit 1 offset 999), 0)`;
 const LATER = "later.created_at > runs.created_at and later.started";
 const SUPERSEDED = `iif(item_key is not null,
   exists (select 1 from runs as later indexed by runs_of_item where later.item_key = runs.item_key and ${LATER}),
@@ -62,7 +65,7 @@ export function runListSql(query: RunQuery): { page: Sql; total: Sql } {
 /** The runs of an item, with an id prefix or with a waiting question, if the query asks for those. Adds to `values`. */
 function fewRunsOf({ itemKey, idPrefix, question }: RunQuery, values: Value[]): string | null {
   const item = itemKey === undefined ? "true" : `item_key = ?${values.push(itemKey)}`;
-  if (question) return `runs indexed by runs_asking where asks and not ${SUPERSEDED} and ${item}`;
+  if (question) return `runs indexed by runs_asking where ${RECENTLY_ASKED} and not ${SUPERSEDED} and ${item}`;
   if (idPrefix === undefined) return itemKey === undefined ? null : `runs indexed by runs_of_item where ${item}`;
   const part = idPrefix.startsWith("run-") ? "id" : "substr(id, -8)";
   const [from, to] = [values.push(idPrefix), values.push(`${idPrefix}\u{10ffff}`)];

@@ -13,11 +13,15 @@ export async function status(context: Context): Exit {
     const { scheduler, usage, limits, config } = status;
     const uptime = roughDuration(Date.parse(status.time) - Date.parse(status.startedAt));
     const override = limits.override === null ? "" : ` (an override; configured: ${limits.configuredMaxConcurrent})`;
+    const slotless = usage.activeRuns - usage.slotsUsed;
     printFacts([
       ["State", (scheduler.state === "running" ? good : doubtful)(scheduler.state)],
       ["Daemon", `${client.url}, version ${status.version}, up ${uptime}`],
       ["Config", `${config.configDir}, version ${config.version}, loaded ${relativeTime(config.loadedAt)}`],
-      ["Runs", `${usage.activeRuns} active, limit ${limits.maxConcurrent}${override}`],
+      [
+        "Runs",
+        `${usage.activeRuns} active${slotless > 0 ? ` (${slotless} without a slot)` : ""}, limit ${limits.maxConcurrent}${override}`,
+      ],
       ...status.sources.flatMap(sourceFacts),
       ...status.quotas.map(quotaFact),
       ...status.pausedCredentials.map(pauseFact),

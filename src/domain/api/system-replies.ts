@@ -71,6 +71,8 @@ export const Status = type({
   limits: { maxConcurrent: "number", configuredMaxConcurrent: "number", override: count },
   usage: {
     activeRuns: "number",
+    /** Leaves out the runs that hold no slot, such as those that wait out a usage limit. */
+    slotsUsed: "number",
     supervisedRuns: "number",
     recoveryPending: "number",
     byWorkflow: { "[string]": { active: "number", max: "number" } },

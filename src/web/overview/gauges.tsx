@@ -14,9 +14,9 @@ export function Slots({ status: { usage, limits }, workflows }: { status: Api.St
     <Card title="Slots in use" aside={limits.override !== null && <span class="tag">limit overridden</span>}>
       <div class="gauge">
         <p class="muted">
-          <strong class="figure">{usage.activeRuns}</strong> of {limits.maxConcurrent}
+          <strong class="figure">{usage.slotsUsed}</strong> of {limits.maxConcurrent}
         </p>
-        <Meter label="Slots in use" value={usage.activeRuns} max={limits.maxConcurrent} />
+        <Meter label="Slots in use" value={usage.slotsUsed} max={limits.maxConcurrent} />
         {busy.slice(0, SHOWN).map(({ id, name, activeRuns, maxConcurrent }) => (
           <div key={id} class="row">
             <span class="grow clip">

@@ -45,9 +45,9 @@ export function StatePill({ state }: { state: string }) {
   return <Pill tone={toneOf(state)}>{words(state)}</Pill>;
 }
 
-export function standingOf({ status, outcome }: Api.Run): { tone: Tone; label: string } {
+export function standingOf({ status, outcome, question }: Api.Run): { tone: Tone; label: string } {
   if (outcome === "success") return { tone: "good", label: "Succeeded" };
-  if (outcome === "failure") return { tone: "warn", label: "Failed" };
+  if (outcome === "failure") return { tone: "warn", label: question ? "Asked" : "Failed" };
   return { tone: toneOf(status), label: words(status) };
 }
 
