@@ -85,6 +85,14 @@ export const cli: Row = (rounds) =>
     );
   });
 
+/** One long look, since a median of short ones would hide work that is done rarely. */
+async function percentOfCore(pids: number[], seconds: number) {
+  await sleep(SETTLE_MS);
+  const before = cpuMs(pids).own;
+  const ms = await timed(() => sleep(seconds * 1000));
+  return (100 * (cpuMs(pids).own - before)) / ms;
+}
+
 export const idle: Row = (rounds) =>
   using(new Daemon(), async (daemon) => {
     const nightly = daemon.running("sleep", { trigger: { type: "schedule", cron: "0 3 * * *" } });
@@ -92,13 +100,15 @@ export const idle: Row = (rounds) =>
     await daemon.addWorkflows(Object.fromEntries(ids.map((id) => [id, nightly]))).launch();
     for (const id of ids) await daemon.start(id);
     await daemon.stamps(ids.length);
-    await sleep(SETTLE_MS);
-    // One long look, since a median of short ones would hide work that is done rarely.
     const family = familyOf(daemon.child.pid);
-    const before = cpuMs(family).own;
-    const ms = await timed(() => sleep(rounds * 7000));
-    const percent = (100 * (cpuMs(family).own - before)) / ms;
-    return [absolute("Share of a core when idle: 100 workflows, 100 sleeping runs", percent, "%", { atMost: 1 })];
+    const own = await percentOfCore(family, 6 * rounds);
+    await daemon.kill();
+    await daemon.launch();
+    const adopted = await percentOfCore([daemon.child.pid, ...family.slice(1)], 6 * rounds);
+    return [
+      absolute("Share of a core when idle: 100 workflows, 100 sleeping runs", own, "%", { atMost: 1 }),
+      absolute("The same after a restart has adopted them", adopted, "%", { atMost: 1 }),
+    ];
   });
 
 export const crash: Row = () =>

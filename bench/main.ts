@@ -2,6 +2,6 @@
 import { cli, crash, idle, launch, memory } from "./footprint.ts";
 import { requests, webhook } from "./github.ts";
 import { report } from "./report.ts";
-import { backlog, cron, latency, throughput } from "./starting.ts";
+import { backlog, cron, latency, restart, throughput } from "./starting.ts";
 
-await report({ throughput, backlog, latency, cron, memory, launch, cli, idle, crash, requests, webhook });
+await report({ throughput, backlog, latency, cron, memory, launch, restart, cli, idle, crash, requests, webhook });

@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { item, onLabel } from "../test/e2e/workshop.ts";
 import { cpuMs } from "./processes.ts";
-import { relative, type Row } from "./report.ts";
+import { absolute, relative, type Row } from "./report.ts";
 import { Daemon, Floor, type Subject, using } from "./subject.ts";
 import { alternate, byClients, median, now, repeat, timed } from "./timing.ts";
 
@@ -47,15 +47,22 @@ export const throughput: Row = async (rounds) => {
   return [relative(measure, floor.perSecond, daemon.perSecond, "", { atLeast: 0.35 })];
 };
 
-async function startsFromBacklog(daemon: Daemon) {
-  daemon.addWorkflows({ backlog: daemon.running("stamp", { ...onLabel("todo"), max_concurrent: CLIENTS }) });
-  await warmUp(daemon);
-  await daemon.post("/scheduler/pause");
+function takingItems(daemon: Daemon) {
+  return daemon.addWorkflows({ backlog: daemon.running("stamp", { ...onLabel("todo"), max_concurrent: CLIENTS }) });
+}
+
+function writeBacklog(daemon: Daemon) {
   for (let number = 1; number <= BACKLOG; number++) {
     daemon.project.write({
       [`items/${number}-task.md`]: item({ title: `Task ${number}`, labels: ["todo"] }, "Do it."),
     });
   }
+}
+
+async function startsFromBacklog(daemon: Daemon) {
+  await warmUp(takingItems(daemon));
+  await daemon.post("/scheduler/pause");
+  writeBacklog(daemon);
   await sleep(1000);
   return rateOf(daemon, BACKLOG, async () => {
     const resumedAt = now();
@@ -71,6 +78,20 @@ export const backlog: Row = async (rounds) => {
   });
   const measure = `Starts a second from 1,000 item files, limit ${CLIENTS}`;
   return [relative(measure, floor.perSecond, daemon.perSecond, "", { atLeast: 0.35 })];
+};
+
+async function firstStartOfBacklog(daemon: Daemon) {
+  await takingItems(daemon).launch();
+  await daemon.kill();
+  writeBacklog(daemon);
+  const launchedAt = now();
+  await daemon.launch();
+  return { ms: Math.min(...(await daemon.stamps(1, 50))) - launchedAt };
+}
+
+export const restart: Row = async (rounds) => {
+  const { daemon } = await alternate(rounds, { daemon: () => using(new Daemon(), firstStartOfBacklog) });
+  return [absolute("Restart to the first start, 1,000 item files", daemon.ms, " ms", { atMost: 1000 })];
 };
 
 export const latency: Row = async (rounds) => {
