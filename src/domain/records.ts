@@ -290,6 +290,10 @@ export interface NotificationRecord {
   deliveries: Delivery[];
 }
 
+/** The rows of one step nearly all carry the same instant, and formatting it is slow. */
+let lastFormatted = { epochMs: NaN, text: "" };
+
 export function iso(epochMs: number): string {
-  return new Date(epochMs).toISOString();
+  if (epochMs !== lastFormatted.epochMs) lastFormatted = { epochMs, text: new Date(epochMs).toISOString() };
+  return lastFormatted.text;
 }

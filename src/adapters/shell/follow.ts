@@ -9,7 +9,9 @@ import { MAX_BACKLOG_BYTES } from "../shared/segment-script.ts";
 
 /** Output is gathered this long before it is read, and a short job is over before it costs a watch. */
 const GATHER_MS = 20;
-const POLL_MS = { blind: 250, adopted: 4000, ownChild: 60_000 };
+const POLL_MS = { blind: 250, adopted: 4000, quiet: 60_000 };
+/** Looks at quiet jobs share the instants of this grid, since waking the daemon costs more than a look. */
+const GRID_MS = 250;
 
 type Pump = OutputPump<SegmentPlace>;
 
@@ -69,12 +71,20 @@ async function copyWhileRunning(wrapper: WrapperProcess, start: Start, pump: Pum
     // The wrapper's own exit changes no file.
     if (isEnding) await wakeups.pause((endingPollMs = Math.min(2 * endingPollMs, POLL_MS.blind)));
     else {
-      const quietMs = wrapper.isOurChild(start) ? POLL_MS.ownChild : POLL_MS.adopted;
-      // The spread keeps jobs that were adopted together from all being checked in the same turn.
-      const waitMs = watching && !unlinked && !pump.holdsEvents ? quietMs * (1 + Math.random() / 2) : POLL_MS.blind;
-      await wakeups.untilChange(waitMs);
+      if (watching && !unlinked && !pump.holdsEvents) await sleepWhileQuiet(wrapper, start, wakeups);
+      else await wakeups.untilChange(POLL_MS.blind);
       await wakeups.pause(GATHER_MS);
     }
+  }
+}
+
+/** Nothing announces that an adopted wrapper was killed, so that alone is checked more often. */
+async function sleepWhileQuiet(wrapper: WrapperProcess, start: Start, wakeups: Wakeups): Promise<void> {
+  // The spread keeps jobs that were adopted together from all being checked in the same turn.
+  const stepMs = (wrapper.isOurChild(start) ? POLL_MS.quiet : POLL_MS.adopted) * (1 + Math.random() / 2);
+  for (let sleptMs = 0; sleptMs < POLL_MS.quiet; sleptMs += stepMs) {
+    const waitMs = Math.round(stepMs - ((performance.now() + stepMs) % GRID_MS));
+    if ((await wakeups.untilChange(waitMs)) || !wrapper.isRunning(start)) return;
   }
 }
 

@@ -32,11 +32,12 @@ export class Wakeups {
   }
 
   /** Ends early when the wrapper exits. */
-  pause(ms: number): Promise<void> {
+  pause(ms: number): Promise<boolean> {
     return this.sleep(ms, () => this.exited);
   }
 
-  untilChange(ms: number): Promise<void> {
+  /** Gives false if the time ran out. */
+  untilChange(ms: number): Promise<boolean> {
     return this.sleep(ms, () => this.exited || this.changed);
   }
 
@@ -51,7 +52,7 @@ export class Wakeups {
     this.signal.removeEventListener("abort", this.onExit);
   }
 
-  private async sleep(ms: number, isOver: () => boolean): Promise<void> {
+  private async sleep(ms: number, isOver: () => boolean): Promise<boolean> {
     if (!isOver() && !this.signal.aborted) {
       let timer: NodeJS.Timeout | undefined;
       await new Promise<void>((resolve) => {
@@ -61,6 +62,7 @@ export class Wakeups {
       clearTimeout(timer);
     }
     this.signal.throwIfAborted();
+    return isOver();
   }
 
   private readonly onExit = () => {
