@@ -19,7 +19,7 @@ import { dryRun } from "./reports/dry-run.ts";
 import { metrics } from "./reports/metrics.ts";
 import { readiness, status } from "./reports/status.ts";
 import { why } from "./reports/why.ts";
-import { describeWorkflow, describeWorkflowInDetail } from "./reports/workflows.ts";
+import { describeWorkflow, describeWorkflowInDetail, describeWorkflows } from "./reports/workflows.ts";
 import { createRuntime } from "./runtime.ts";
 import { createViews } from "./views.ts";
 
@@ -75,8 +75,7 @@ export function createDaemon(ports: Ports, config: Config): { daemon: Daemon; li
       return reloaded;
     },
 
-    workflows: () =>
-      Promise.all(Object.values(core.config.workflows).map((workflow) => describeWorkflow(core, workflow))),
+    workflows: () => describeWorkflows(core, Object.values(core.config.workflows)),
     workflow: async (id) => describeWorkflowInDetail(core, workflowOf(core, id)),
     async overrideWorkflow(id, patch) {
       await override(core, workflowOf(core, id).id, patch);

@@ -7,7 +7,7 @@ import { agentUsageOf, newWorkLog, withReport, type WorkLog } from "../../domain
 import { runAt } from "../addresses.ts";
 import type { RunEntry } from "../books/run-book.ts";
 import type { Core } from "../core.ts";
-import { judgeAllowance, judgeAllowances } from "../planning/allowances.ts";
+import { judgeAfterCost } from "../planning/allowances.ts";
 
 const LONGEST_MESSAGE = 1_000;
 const REPORT = "agent.report";
@@ -79,9 +79,7 @@ function charge(core: Core, run: RunEntry, log: WorkLog, total: Usage): boolean 
   core.journal.append(runAt(runId), { kind: "spend", spend });
   if (usage.costUsd === null) return true;
 
-  const workflow = core.config.workflows[workflowId];
-  if (core.config.budget.perDayUsd !== null) judgeAllowances(core);
-  else if (workflow) judgeAllowance(core, workflow);
+  judgeAfterCost(core, workflowId);
   core.host.send(runAt(runId), { type: "usage.reported", costUsd: usage.costUsd });
   return true;
 }

@@ -71,8 +71,9 @@ export class Ledger {
 
   /** `working_directory` need not differ between runs, and one may lie inside another. */
   otherRunIn(path: string, runId: string): RunRecord | undefined {
+    const inside = `${path}/`;
     for (const run of this.activeRuns.values()) {
-      if (run.id !== runId && `${run.workspacePath}/`.startsWith(`${path}/`)) return run;
+      if (run.id !== runId && (run.workspacePath === path || run.workspacePath?.startsWith(inside))) return run;
     }
     return undefined;
   }

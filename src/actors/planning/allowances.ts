@@ -1,7 +1,14 @@
 // Tells each workflow whether a usage limit, a budget or the hour holds it back.
 import { isDeepStrictEqual } from "node:util";
 import type { Workflow } from "../../domain/config/types.ts";
-import { type Allowance, allowanceOf, type CredentialPause, credentialsOf, pauseOn } from "../../domain/restraints.ts";
+import {
+  type Allowance,
+  allowanceOf,
+  budgetDay,
+  type CredentialPause,
+  credentialsOf,
+  pauseOn,
+} from "../../domain/restraints.ts";
 import { workflowAt } from "../addresses.ts";
 import type { Core } from "../core.ts";
 
@@ -30,6 +37,15 @@ export function judgeAllowance(core: Core, workflow: Workflow): void {
   const allowance = currentAllowance(core, workflow);
   if (isDeepStrictEqual(allowance, core.host.snapshot(address)?.context.allowance)) return;
   core.host.send(address, { type: "allowance.judged", allowance });
+}
+
+/** One workflow's cost concerns the others only once the global budget is used up. */
+export function judgeAfterCost(core: Core, workflowId: string): void {
+  const { config, clock, spend } = core;
+  const cap = config.budget.perDayUsd;
+  if (cap !== null && spend.spentSince(budgetDay(config, clock.now()).start) >= cap) return judgeAllowances(core);
+  const workflow = config.workflows[workflowId];
+  if (workflow) judgeAllowance(core, workflow);
 }
 
 export function judgeAllowances(core: Core): void {

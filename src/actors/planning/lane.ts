@@ -6,6 +6,7 @@ import { matchesQuery, pushdownOf } from "../../domain/filter/pushdown.ts";
 import type { Truth } from "../../domain/filter/types.ts";
 import type { CostlyGroup, Item, ListQuery } from "../../domain/item.ts";
 import { compareItems, itemPriorityOf, type Ranked } from "../../domain/planning-order.ts";
+import { Queue } from "./queue.ts";
 
 export interface Verdict {
   decision: Api.Decision;
@@ -47,9 +48,9 @@ export class Lane {
   /** Aborted when the lane is retired. A slow check may outlast the pass that began it. */
   readonly checks = new AbortController();
   isBeingChecked = false;
-  hasUndecided = false;
-  private queue: Candidate[] = [];
-  private inOrder = true;
+  /** The candidates that were proposed since the last pass. */
+  readonly undecided = new Set<Candidate>();
+  private readonly queue = new Queue<Candidate>(compareItems);
 
   constructor(
     readonly workflow: Workflow,
@@ -64,12 +65,17 @@ export class Lane {
   }
 
   get hasQueue(): boolean {
-    return this.queue.length > 0;
+    return !this.queue.isEmpty;
   }
 
   /** By the fields that the item has; an item outside the listing's query does not match. */
   matches(item: Item | null | undefined, now: number): Truth {
     return !!item && matchesQuery(item, this.query) && evaluateFilter(this.workflow.filter, item, now);
+  }
+
+  /** Whether the item is anything else to it than one that the filter has turned down. */
+  hasTakenInterestIn(key: string): boolean {
+    return this.candidates.has(key) || this.followUps.has(key) || this.told.get(key)?.startsWith("filtered ") === false;
   }
 
   /** Replaces the item's candidate. Returns whether it is one. */
@@ -91,35 +97,33 @@ export class Lane {
       queued: true,
     };
     this.candidates.set(key, candidate);
-    this.queue.push(candidate);
-    this.inOrder = false;
-    this.hasUndecided = true;
+    this.queue.add(candidate);
+    this.undecided.add(candidate);
     return true;
   }
 
   withdrawSource(sourceId: string): void {
     for (const [key, { item }] of this.candidates) if (item.sourceId === sourceId) this.withdraw(key);
     for (const [key, { item }] of this.started) if (item.sourceId === sourceId) this.started.delete(key);
-    this.queue = this.queue.filter((candidate) => candidate.queued);
+    this.queue.compact();
   }
 
   /** Ranks the candidate again, now that its costly fields are known. */
   rerank(candidate: Candidate, resolved: Item, now: number): void {
     Object.assign(candidate, { resolved }, itemPriorityOf(this.workflow, resolved, now));
-    this.inOrder = false;
+    this.queue.reorder();
   }
 
-  /** A copy, since the lane goes on changing while a pass waits for a check. */
-  waiting(): Candidate[] {
-    this.queue = this.queue.filter((candidate) => candidate.queued);
-    if (!this.inOrder) this.queue.sort(compareItems);
-    this.inOrder = true;
-    return this.queue.slice();
+  /** In the order in which they would start. The lane may go on changing while a pass waits for a check. */
+  waiting(): Generator<Candidate, undefined> {
+    return this.queue.walk();
   }
 
   private withdraw(key: string): void {
     const candidate = this.candidates.get(key);
-    if (candidate) candidate.queued = false;
+    if (!candidate) return;
+    candidate.queued = false;
+    this.undecided.delete(candidate);
     this.candidates.delete(key);
   }
 }

@@ -100,12 +100,16 @@ export function restVerdict(core: Core, workflow: Workflow, itemKey: string): Ve
 export function obstacleTo(core: Core, workflow: Workflow, item: Subject, pretended?: Pretended): Verdict | null {
   return (
     workflowObstacle(core, workflow, { pretended: pretended?.total }) ??
-    sourceObstacle(core, workflow, item.sourceId, pretended?.bySource.get(item.sourceId)) ??
-    itemHold(core, workflow, item)
+    itemObstacle(core, workflow, item, pretended?.bySource.get(item.sourceId))
   );
 }
 
-function sourceObstacle(core: Core, workflow: Workflow, sourceId: string, pretended = 0): Verdict | null {
+/** What stops this item while the workflow's other items may start. */
+export function itemObstacle(core: Core, workflow: Workflow, item: Subject, pretended = 0): Verdict | null {
+  return sourceObstacle(core, workflow, item.sourceId, pretended) ?? itemHold(core, workflow, item);
+}
+
+function sourceObstacle(core: Core, workflow: Workflow, sourceId: string, pretended: number): Verdict | null {
   const [active, limit] = [core.ledger.slotsUsed(workflow.id, sourceId) + pretended, workflow.maxConcurrentPerSource];
   if (limit === null || active < limit) return null;
   return { decision: "source_limit", reason: `limit for source ${sourceId} reached (${active}/${limit} active)` };

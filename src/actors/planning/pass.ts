@@ -15,15 +15,15 @@ import {
   sourceFor,
 } from "./examine.ts";
 import type { Candidate, Lane, Verdict } from "./lane.ts";
-import { itemHold, obstacleTo, restVerdict, workflowObstacle } from "./obstacles.ts";
+import { itemHold, itemObstacle, obstacleTo, restVerdict, workflowObstacle } from "./obstacles.ts";
 import { cuePlanning, rearm, tellDecision } from "./proposals.ts";
 import { reserve } from "./reserve.ts";
 
 interface Cursor {
   lane: Lane;
   priority: number;
-  /** In reverse, so that the next one is popped. */
-  left: Candidate[];
+  next: Candidate | undefined;
+  rest: Iterator<Candidate, undefined>;
   /** The workflow's conditions are asked once in a pass. */
   conditions?: Promise<Verdict | null>;
 }
@@ -39,13 +39,15 @@ export async function admitProposals(core: Core, signal: AbortSignal): Promise<v
   for (const lane of lanes) {
     if (lane.isBeingChecked || workflowObstacle(core, lane.workflow)) continue;
     if (lane.priorityGroups.length > 0) await rankByCostlyFields(core, lane, signal);
-    cursors.push({ lane, priority: settingsOf(core, lane.workflow).priority, left: lane.waiting().reverse() });
+    const rest = lane.waiting();
+    cursors.push({ lane, priority: settingsOf(core, lane.workflow).priority, next: rest.next().value, rest });
   }
 
   while (!signal.aborted) {
-    cursors = cursors.filter(({ lane, left }) => left.length > 0 && !lane.isBeingChecked && isCurrent(core, lane));
+    cursors = cursors.filter((cursor) => canGoOn(core, cursor));
     if (cursors.length === 0) break;
     const cursor = cursors.reduce((best, other) => (compareCursors(other, best) < 0 ? other : best));
+    if (passOverHeld(core, cursor)) continue;
     const checked = considerNext(core, cursor, step.startedRunIds);
     if (await finishesInTime(core, checked)) continue;
     cursors = cursors.filter((other) => other !== cursor);
@@ -57,17 +59,31 @@ export async function admitProposals(core: Core, signal: AbortSignal): Promise<v
   core.lastPlanningStep = { ...step, finishedAt: iso(core.clock.now()) };
 }
 
+function canGoOn(core: Core, { lane, next }: Cursor): boolean {
+  return !!next && !lane.isBeingChecked && isCurrent(core, lane) && !workflowObstacle(core, lane.workflow);
+}
+
+/** Decides the next candidates that are locked, blocked or backing off, which takes no wait. Returns whether any were. */
+function passOverHeld(core: Core, cursor: Cursor): boolean {
+  const { lane, next: first } = cursor;
+  for (; cursor.next?.queued; cursor.next = cursor.rest.next().value) {
+    const obstacle = itemObstacle(core, lane.workflow, cursor.next.item);
+    if (!obstacle) break;
+    decide({ core, lane, candidate: cursor.next }, obstacle);
+  }
+  return cursor.next !== first;
+}
+
 async function considerNext(core: Core, cursor: Cursor, startedRunIds: string[]): Promise<void> {
   const { lane } = cursor;
-  const candidate = cursor.left.pop() as Candidate;
-  if (workflowObstacle(core, lane.workflow)) cursor.left = [];
-  else if (candidate.queued) {
-    lane.isBeingChecked = true;
-    try {
-      await consider({ core, lane, candidate, signal: lane.checks.signal }, cursor, startedRunIds);
-    } finally {
-      lane.isBeingChecked = false;
-    }
+  const candidate = cursor.next as Candidate;
+  cursor.next = cursor.rest.next().value;
+  if (!candidate.queued) return;
+  lane.isBeingChecked = true;
+  try {
+    await consider({ core, lane, candidate, signal: lane.checks.signal }, cursor, startedRunIds);
+  } finally {
+    lane.isBeingChecked = false;
   }
 }
 
@@ -84,8 +100,7 @@ async function goOnAlone(core: Core, cursor: Cursor, checked: Promise<void>): Pr
   core.slowLanes.add(lane);
   try {
     await checked;
-    while (cursor.left.length > 0 && !lane.isBeingChecked && isCurrent(core, lane))
-      await considerNext(core, cursor, []);
+    while (canGoOn(core, cursor)) if (!passOverHeld(core, cursor)) await considerNext(core, cursor, []);
   } catch (error) {
     core.logger.error(`Planning for ${lane.workflow.id} failed: ${messageOf(error)}`, { workflowId: lane.workflow.id });
   }
@@ -119,9 +134,6 @@ async function consider(examination: Examination, cursor: Cursor, startedRunIds:
   const { core, lane, candidate, signal } = examination;
   const { workflow } = lane;
   const { item } = candidate;
-  const obstacle = obstacleTo(core, workflow, item);
-  if (obstacle) return decide(examination, obstacle);
-
   const resting = restVerdict(core, workflow, item.key);
   const stillResting = resting && (await guarded(() => reviewRest(examination, resting)));
   if (stillResting) return park(examination, stillResting);
@@ -201,9 +213,8 @@ function park(examination: Examination, verdict: Verdict): void {
 }
 
 function decideTheRest(core: Core, lane: Lane): void {
-  if (!lane.hasUndecided) return;
-  lane.hasUndecided = false;
-  for (const candidate of lane.waiting()) {
+  for (const candidate of lane.undecided) {
+    lane.undecided.delete(candidate);
     const verdict = !candidate.verdict && standingVerdict(core, lane, candidate);
     if (verdict) decide({ core, lane, candidate }, verdict);
   }
@@ -216,7 +227,7 @@ function isCurrent(core: Core, lane: Lane): boolean {
 function compareCursors(a: Cursor, b: Cursor): number {
   return (
     b.priority - a.priority ||
-    compareItems(a.left.at(-1) as Candidate, b.left.at(-1) as Candidate) ||
+    compareItems(a.next as Candidate, b.next as Candidate) ||
     (a.lane.workflow.id < b.lane.workflow.id ? -1 : 1)
   );
 }

@@ -1,4 +1,5 @@
 // How what is known of the items becomes each workflow's proposals.
+import { isDeepStrictEqual } from "node:util";
 import type { Workflow } from "../../domain/config/types.ts";
 import { matchesQuery } from "../../domain/filter/pushdown.ts";
 import { type Item, itemKey, splitItemKey } from "../../domain/item.ts";
@@ -12,6 +13,8 @@ import { Lane, type Verdict } from "./lane.ts";
 
 /** Items that never passed the filter get a stored decision only while a workflow has told of fewer than this. */
 const MOST_REJECTS_TOLD = 500;
+/** With many workflows each gets its share of this, or their rejects would push all other decisions out of the store. */
+const MOST_REJECTS_TOLD_IN_ALL = 10_000;
 
 export function newLane(core: Core, workflow: Workflow): Lane {
   return new Lane(
@@ -42,11 +45,14 @@ export function observeItem(core: Core, source: Source, key: string, item: Item 
   const { sourceId, itemId } = splitItemKey(key);
   const shelf = core.shelves.get(sourceId);
   const now = core.clock.now();
+  const isUnchanged = isDeepStrictEqual(shelf?.items.get(itemId), item);
   // A run keeps the source that it was reserved with, which a reload may have replaced.
   if (shelf?.source !== source || !shelf.put(itemId, item, ticket ?? shelf.ticket(), now)) return;
   for (const lane of lanesOn(core, sourceId)) {
     const { id } = lane.workflow;
-    if (core.ledger.standing(id, key)?.handled && lane.matches(item, now) === false) rearm(core, lane, key);
+    const isRejected = lane.matches(item, now) === false;
+    if (isRejected && core.ledger.standing(id, key)?.handled) rearm(core, lane, key);
+    if (isRejected && isUnchanged && !lane.hasTakenInterestIn(key)) continue;
     core.host.send(workflowAt(id), { type: "items.changed", sourceId, itemIds: [itemId] });
   }
   for (const watcher of core.itemWatchers.get(key) ?? []) watcher();
@@ -94,8 +100,8 @@ export function tellDecision(core: Core, lane: Lane, key: string, { decision, re
 function propose(core: Core, lane: Lane, key: string, item: Item | undefined): boolean {
   const now = core.clock.now();
   if (lane.propose(key, item, now)) return true;
-  const isWorthTelling =
-    item && (lane.told.has(key) || (lane.told.size < MOST_REJECTS_TOLD && matchesQuery(item, lane.query)));
+  const hasRoom = lane.told.size < Math.min(MOST_REJECTS_TOLD, MOST_REJECTS_TOLD_IN_ALL / core.lanes.size);
+  const isWorthTelling = item && (lane.told.has(key) || (hasRoom && matchesQuery(item, lane.query)));
   const verdict = isWorthTelling && !core.ledger.lockHolder(lane.workflow.id, key) && filterVerdict(lane, item, now);
   if (verdict) tellDecision(core, lane, key, verdict);
   return false;

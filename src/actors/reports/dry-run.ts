@@ -85,7 +85,7 @@ async function rehearse(core: Core, workflow: Workflow) {
   if (lane.priorityGroups.length > 0) await rankByCostlyFields(core, lane, signal);
   const pretended = { total: 0, bySource: new Map() };
   const candidates: Api.Candidate[] = [];
-  for (const candidate of lane.waiting().slice(0, MOST_CANDIDATES_SHOWN)) {
+  for (const candidate of [...lane.waiting()].slice(0, MOST_CANDIDATES_SHOWN)) {
     const verdict = await forecast({ core, lane, candidate, signal }, pretended);
     candidates.push(describeCandidate(core, lane, candidate, verdict));
   }

@@ -2,12 +2,22 @@ import type * as Api from "../../domain/api/replies.ts";
 import type { Parameter, Workflow } from "../../domain/config/types.ts";
 import { nextSlot } from "../../domain/cron.ts";
 import { overridesOf } from "../../domain/overrides.ts";
-import { iso } from "../../domain/records.ts";
+import { type FiringRecord, iso } from "../../domain/records.ts";
 import { workflowAt } from "../addresses.ts";
 import { type Core, settingsOf } from "../core.ts";
 import { diagnose, planningSummary } from "./diagnosis.ts";
 
+export async function describeWorkflows(core: Core, workflows: Workflow[]): Promise<Api.Workflow[]> {
+  const scheduled = workflows.filter(({ trigger }) => trigger.type === "schedule");
+  const lastFirings = await core.history.lastFirings(scheduled.map(({ id }) => id));
+  return workflows.map((workflow) => describe(core, workflow, lastFirings.get(workflow.id) ?? null));
+}
+
 export async function describeWorkflow(core: Core, workflow: Workflow): Promise<Api.Workflow> {
+  return (await describeWorkflows(core, [workflow]))[0] as Api.Workflow;
+}
+
+function describe(core: Core, workflow: Workflow, lastFiring: FiringRecord | null): Api.Workflow {
   const { id, name, file, trigger, identity, execute, conditions, shellFilter } = workflow;
   const { enabled, priority, maxConcurrent } = settingsOf(core, workflow);
   const secrets = Object.keys(execute.secrets);
@@ -43,7 +53,7 @@ export async function describeWorkflow(core: Core, workflow: Workflow): Promise<
     hasShellFilter: shellFilter !== null,
     conditions: { ...conditions, shellFilter },
     maxTechnicalFailures: workflow.retry.maxTechnicalFailures,
-    cron: await describeSchedule(core, workflow),
+    cron: describeSchedule(core, workflow, lastFiring),
     lastPlanning: planningSummary(core, workflow),
   };
 }
@@ -59,13 +69,14 @@ function describeParameter(parameter: Parameter): Api.Workflow["parameters"][str
   return { type, required, default: parameter.default, description, ...choices };
 }
 
-async function describeSchedule(core: Core, workflow: Workflow): Promise<Api.Workflow["cron"]> {
+function describeSchedule(core: Core, workflow: Workflow, lastFiring: FiringRecord | null): Api.Workflow["cron"] {
   const { id, trigger } = workflow;
   if (trigger.type !== "schedule") return null;
-  const [lastFiring = null] = await core.history.firings(id, 1);
   const context = core.host.snapshot(workflowAt(id))?.context;
+  const now = core.clock.now();
   // While a slot is being decided, the actor has not looked for the next one yet.
-  const slot = context && nextSlot(trigger, Math.max(context.cursor, core.clock.now()));
+  const isAhead = context?.slot === null && (context.nextSlot ?? 0) > now;
+  const slot = isAhead ? context.nextSlot : context && nextSlot(trigger, Math.max(context.cursor, now));
   return {
     workflowId: id,
     cron: trigger.cron,

@@ -1,6 +1,6 @@
 import { setImmediate } from "node:timers/promises";
 import type { History } from "../../domain/ports/history.ts";
-import type { RunRecord, TransitionRecord } from "../../domain/records.ts";
+import type { FiringRecord, RunRecord, TransitionRecord } from "../../domain/records.ts";
 import { readActivity } from "./activity.ts";
 import { ACTIONS_OF_RUN, ACTIVE_BLOCKS, BLOCK_BY_ID, DOCUMENT, RUN_BY_ID } from "./queries.ts";
 import { Reader } from "./reader.ts";
@@ -55,6 +55,14 @@ export function historyOn(db: Reader): History {
         workflowId,
         limit,
       ),
+    async lastFirings(workflowIds) {
+      const firings = await db.records<FiringRecord>(
+        `select cast(firings.json as blob) as json from json_each(?) as ids cross join firings on workflow_id = ids.value
+           and scheduled_for = (select max(scheduled_for) from firings where workflow_id = ids.value)`,
+        listOf(workflowIds),
+      );
+      return new Map(firings.map((firing) => [firing.workflowId, firing]));
+    },
     block: (id) => db.record(BLOCK_BY_ID, id),
     activeBlocks: (workflowId) => db.records(ACTIVE_BLOCKS, workflowId),
     decisions: (itemKey, limit) =>

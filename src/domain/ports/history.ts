@@ -70,6 +70,8 @@ export interface History {
   transitions(of: { runId: string } | { actorId: string }, limit: number): Promise<TransitionRecord[]>;
   /** Newest first. */
   firings(workflowId: string, limit: number): Promise<FiringRecord[]>;
+  /** The newest of each of these workflows that has one, by workflow id. */
+  lastFirings(workflowIds: string[]): Promise<Map<string, FiringRecord>>;
   block(id: number): Promise<BlockRecord | null>;
   activeBlocks(workflowId: string | null): Promise<BlockRecord[]>;
   /** Newest first. */
