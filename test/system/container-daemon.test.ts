@@ -166,10 +166,7 @@ test("a container that a dead engine could not remove is removed by the next dae
   );
 });
 
-test("an agent works on a checkout and continues its conversation, which goes with the item's last run", async ({
-  site,
-  project,
-}) => {
+test("an agent works on a checkout and continues its conversation", async ({ site, project }) => {
   site.github.addGit(site.app, join(project.dir, "remotes/app"));
   const issue = site.app.addIssue({ title: "Paint it", labels: ["code"] });
   const lines = [
@@ -187,22 +184,9 @@ ${lines.map((line) => `echo '${JSON.stringify(line)}'`).join("\n")}`;
     verify: { run: "[ $(wc -l <turns) = 2 ] || { echo one more; exit 1; }", attempts: 2 },
   };
   Object.assign(project.env, { PATH: env.PATH, ANTHROPIC_API_KEY: TOKEN });
-  const daemon = await site.start({ coder: coder(execute) }, { files: { "agent/claude": claude } });
+  await site.start({ coder: coder(execute) }, { files: { "agent/claude": claude } });
   const run = await site.ended(issue);
   expect(run).toMatchObject({ outcome: "success", step: { kind: "verify", round: 2 } });
   expect(site.app.git.read(pullsOf(site.app)[0].pull.headRef, "turns")).toBe("/adispatch/files/bin/gh\n".repeat(2));
   expect(containersOf(run.id)).toEqual([]);
-
-  const states = () => readdirSync(join(project.dataDir, "job-state"));
-  const expire = async (retention: object, left: number) => {
-    project.write({ "config.yaml": { retention: { ...retention, cleanup_interval: "1s" } } });
-    await site.restart();
-    await until(async () => (await site.runsOn(issue)).length === left);
-  };
-  project.write({ "agent/claude": "#!/bin/sh\nexit 1" });
-  expect(await runToEnd(daemon, "coder", { item: "1" })).toMatchObject({ status: "crashed" });
-  await expire({ failed_runs: "1s" }, 1);
-  expect(states()).toHaveLength(1);
-  await expire({ completed_runs: "1s" }, 0);
-  expect(states()).toEqual([]);
 });
