@@ -252,3 +252,12 @@ test("logs are capped even when they are kept for ever", async () => {
   expect((await history.counts()).notifications.delivered).toBe(10_000);
   expect([store.notification(300), store.notification(301)?.id]).toEqual([null, 301]);
 });
+
+test("the transitions of no run stay capped between sweeps, and a run keeps all of its own", async () => {
+  const { store, history } = opened();
+  store.commit([transition("run:r1", "r1")]);
+  for (let part = 0; part < 21; part++) store.commit(Array.from({ length: 1000 }, () => transition("system")));
+  const [kept] = await history.transitions({ actorId: "system" }, 30_000);
+  expect(kept.id).toBe(1002);
+  expect(await history.transitions({ runId: "r1" }, 9)).toHaveLength(1);
+});

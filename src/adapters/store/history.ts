@@ -4,7 +4,7 @@ import type { FiringRecord, RunRecord, TransitionRecord } from "../../domain/rec
 import { readActivity } from "./activity.ts";
 import { ACTIONS_OF_RUN, ACTIVE_BLOCKS, BLOCK_BY_ID, DOCUMENT, RUN_BY_ID } from "./queries.ts";
 import { Reader } from "./reader.ts";
-import { runListSql } from "./run-list.ts";
+import { runListSql, visitsManyRuns } from "./run-list.ts";
 import { readNotableRuns, readSpend } from "./summary.ts";
 import { listOf, RECORD } from "./values.ts";
 
@@ -21,7 +21,7 @@ export function historyOn(db: Reader): History {
   return {
     async runs(query) {
       const { page, total } = runListSql(query);
-      const [rows = [], totals] = await db.together(page, total);
+      const [rows = [], totals] = await (visitsManyRuns(query) ? db.slowly(page, total) : db.together(page, total));
       return { runs: rows.map((row) => db.parse(row.json)), total: Number(totals?.[0]?.n) };
     },
     run: (id) => db.record(RUN_BY_ID, id),

@@ -1,7 +1,10 @@
 import { existsSync } from "node:fs";
+import { resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import type { Client, Row } from "@libsql/client/sqlite3";
+import { createTurns } from "../shared/turns.ts";
 import { refuseNewerSchema, SCHEMA_VERSION_QUERY } from "./migrate.ts";
+import { readInThread } from "./read-in-thread.ts";
 import type { Sql } from "./run-list.ts";
 import { MIGRATIONS } from "./schema.ts";
 import { bindable, explained, missing, recordOf, type Value } from "./values.ts";
@@ -10,6 +13,7 @@ import { bindable, explained, missing, recordOf, type Value } from "./values.ts"
 export class Reader {
   #client: Promise<Client> | undefined;
   #closed = false;
+  readonly #inTurn = createTurns();
 
   constructor(private readonly path: string) {}
 
@@ -19,8 +23,13 @@ export class Reader {
 
   /** All statements see the same moment. */
   together(...statements: Sql[]): Promise<Row[][]> {
-    const batch = statements.map(({ sql, values }) => ({ sql, args: values.map(bindable) }));
+    const batch = statements.map(bound);
     return this.#use(async (client) => (await client.batch(batch, "deferred")).map((result) => result.rows));
+  }
+
+  /** Like `together`, for statements that may visit very many rows. One set runs at a time, off the event loop. */
+  slowly(...statements: Sql[]): Promise<Row[][]> {
+    return this.#inTurn("", () => this.#use(() => readInThread<Row>(resolve(this.path), statements.map(bound))));
   }
 
   async records<T>(sql: string, ...values: Value[]): Promise<T[]> {
@@ -58,6 +67,8 @@ export class Reader {
     }
   }
 }
+
+const bound = ({ sql, values }: Sql) => ({ sql, args: values.map(bindable) });
 
 async function connect(path: string): Promise<Client> {
   // Opening would create the file.

@@ -1,4 +1,4 @@
-import type { RetentionCutoffs, Store } from "../../domain/ports/store.ts";
+import type { RetentionCutoffs, Row, Store } from "../../domain/ports/store.ts";
 import type { RunRecord } from "../../domain/records.ts";
 import { SPEND_DAYS } from "../../domain/summary.ts";
 import type { Connection } from "./connection.ts";
@@ -12,9 +12,12 @@ const FIRINGS_PER_WORKFLOW = 1000;
 const OLD_SPEND = `at < (unixepoch() - ${SPEND_DAYS + 1} * 86400) * 1000`;
 
 /** Rows that belong to no run, and how many of the newest are kept at most. */
+type Log = { table: string; where: string; keep: number };
+const TRANSITIONS = { table: "transitions", where: "run_id is null", keep: 20_000 };
+const DECISIONS = { table: "decisions", where: "true", keep: 100_000 };
 const LOGS = [
-  { table: "transitions", where: "run_id is null", keep: 20_000 },
-  { table: "decisions", where: "true", keep: 100_000 },
+  TRANSITIONS,
+  DECISIONS,
   { table: "spend", where: OLD_SPEND, keep: 0 },
   { table: "spend_tallies", where: OLD_SPEND, keep: 0 },
   { table: "notifications", where: "state = 'delivered'", keep: 10_000 },
@@ -108,20 +111,37 @@ function trimDefinitions(db: Connection): boolean {
 
 /** Looks only at each log's oldest rows, so a step costs the same whether or not anything is due. */
 function trimLogs(db: Connection, before: number | null): boolean {
-  return LOGS.some(({ table, where, keep }) => {
-    const rows = `from ${table} where ${where}`;
-    const surplus = Math.max(0, Math.min(BATCH, countUpTo(db, table, where, keep + BATCH) - keep));
+  return LOGS.some((log) => {
+    const oldest = `select id, at from ${log.table} where ${log.where} order by id limit ${BATCH}`;
     const { changes } = db.run(
-      `delete from ${table} where id in (
-         select id from (select id, at ${rows} order by id limit ${BATCH}) where at < ?
-         union select id from (select id ${rows} order by id limit ?))`,
+      `delete from ${log.table} where id in (select id from (${oldest}) where at < ?)`,
       before,
-      surplus,
     );
-    return changes > 0;
+    return changes > 0 || dropSurplus(db, log, BATCH) > 0;
   });
 }
 
-function countUpTo(db: Connection, table: string, where: string, most: number): number {
-  return db.number(`select count(*) as n from (select 1 from ${table} where ${where} limit ${most})`);
+function dropSurplus(db: Connection, { table, where, keep }: Log, most: number): number {
+  const ids = `select id from ${table} where ${where}`;
+  const newestDropped = `${ids} order by id desc limit 1 offset ${keep}`;
+  return db.run(`delete from ${table} where id in (${ids} and id <= (${newestDropped}) order by id limit ?)`, most)
+    .changes;
+}
+
+/** Keeps the two logs that fill fastest near their caps between sweeps. To be called in each commit, with its rows. */
+export function logCapper(db: Connection): (rows: Row[]) => void {
+  const added = new Map<Log, number>();
+  return (rows) => {
+    for (const row of rows) {
+      const isOfNoRun = row.kind === "transition" && row.transition.runId === null;
+      const log = isOfNoRun ? TRANSITIONS : row.kind === "decision" && DECISIONS;
+      if (log) added.set(log, (added.get(log) ?? 0) + 1);
+    }
+    for (const [log, count] of added) {
+      // Finding the surplus takes a walk over the whole log.
+      if (count < log.keep / 50) continue;
+      dropSurplus(db, log, count);
+      added.delete(log);
+    }
+  };
 }

@@ -20,6 +20,14 @@ const SUPERSEDED = `iif(item_key is not null,
   exists (select 1 from runs as later indexed by runs_of_group where ${LATER}
           and later.group_id in (select id from run_groups where workflow_id = runs.workflow_id)))`;
 
+const MOST_SKIPPED_QUICKLY = 2000;
+
+/** The exceptions: a page far down the list, and an id prefix that fits more than a minute's runs or 1 in 4,096. */
+export function visitsManyRuns({ offset, idPrefix }: RunQuery): boolean {
+  const narrowFrom = idPrefix?.startsWith("run-") ? "run-YYYYMMDDTHHMM".length : 3;
+  return offset > MOST_SKIPPED_QUICKLY || (idPrefix !== undefined && idPrefix.length < narrowFrom);
+}
+
 /** One statement for the page of runs, and one for their `n`. */
 export function runListSql(query: RunQuery): { page: Sql; total: Sql } {
   const before = query.before === undefined ? END_OF_TIME : Math.max(0, Date.parse(query.before) || 0);

@@ -6,7 +6,7 @@ import { Ids } from "./ids.ts";
 import { migrate } from "./migrate.ts";
 import { createPrivateFile } from "./paths.ts";
 import { ACTIONS_OF_RUN, ACTIVE_BLOCKS, BLOCK_BY_ID, DOCUMENT, RUN_BY_ID } from "./queries.ts";
-import { createRetention } from "./retention.ts";
+import { createRetention, logCapper } from "./retention.ts";
 import { MIGRATIONS } from "./schema.ts";
 import { explained, RECORD, recordOf, textOf } from "./values.ts";
 import { writeRows } from "./write-rows.ts";
@@ -21,13 +21,19 @@ export function openStore(path: string, migrations = MIGRATIONS): Store {
 /** The store on a connection whose tables are up to date. */
 export function storeOn(db: Connection): Store {
   const ids = new Ids(db);
+  const capLogs = logCapper(db);
 
   function actorOf(row: Record<string, unknown>): StoredActor {
     return { ...recordOf<StoredActor>(row.json, db.path), snapshot: textOf(row.snapshot) };
   }
 
   return {
-    commit: (rows) => ids.savedWith(() => writeRows(db, ids, rows)),
+    commit: (rows) =>
+      ids.savedWith(() => {
+        const appended = writeRows(db, ids, rows);
+        capLogs(rows);
+        return appended;
+      }),
     nextId: (kind) => ids.next(kind),
     actor(id) {
       const row = db.row(`${ACTORS} where id = ?`, id);
@@ -38,6 +44,8 @@ export function storeOn(db: Connection): Store {
     activeRuns: () => db.records(`select ${RECORD} from runs indexed by runs_lock where active order by seq`),
     document: (runId, name) => db.record(DOCUMENT, runId, name),
     definition: (hash) => db.record(`select ${RECORD} from definitions where hash = ?`, hash),
+    definitionHashes: () =>
+      db.rows("select cast(hash as blob) as hash from definitions").map(({ hash }) => textOf(hash)),
     action: (id) => db.record(`select ${RECORD} from actions where id = ?`, id),
     actionsOfRun: (runId) => db.records(ACTIONS_OF_RUN, runId),
     block: (id) => db.record(BLOCK_BY_ID, id),

@@ -97,6 +97,8 @@ export interface Store {
    * them). `blocked` is for runs counted into a block, `successful` for completed runs whose result is `success`.
    */
   expiredRuns(cutoffs: RetentionCutoffs, limit: number): { run: RunRecord; kind: keyof RetentionCutoffs }[];
+  /** Of all stored definitions. */
+  definitionHashes(): string[];
   /** Deletes the runs with all of their rows. */
   deleteRuns(runIds: string[]): void;
   /**
