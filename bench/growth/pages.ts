@@ -13,7 +13,7 @@ const STORED_FOR_EACH_ACTIVE = 200;
 /** Runs in the page. Gives the time since its navigation began, once `text` is drawn and nothing is loading. */
 function untilUsable(text: string) {
   const main = document.querySelector("main");
-  return main?.textContent.includes(text) && !main.querySelector("[aria-busy=true]") && performance.now();
+  return main?.textContent.includes(text) && !main.querySelector(".loading") && performance.now();
 }
 
 async function measure(daemon: Daemon, size: number) {
@@ -26,7 +26,7 @@ async function measure(daemon: Daemon, size: number) {
     [`/runs/${id}`]: "stamp",
     "/workflows": "w19",
     "/workflows/sleep": "sleep",
-    "/item?item=items:7": "Task 7",
+    "/item?key=items:7": "Task 7",
     "/views/all": "Task 7",
     "/blocks": "",
     "/config": "config.yaml",

@@ -12,82 +12,60 @@ import { atBothSizes, counted, scaled } from "./sizes.ts";
 
 const LIMIT = 8;
 const RUNS = 400;
+/** Enough to warm up with `RUNS` runs and measure as many. */
+const FEWEST_ITEMS = 1000;
 const limited = () => new Daemon({ scheduler: { max_concurrent: LIMIT, polling_interval: "1h" } });
 
-/** What a config costs to check and to load, and its items to plan while the limit is taken up. */
-async function costsOf(daemon: Daemon, workflowId: string) {
+/** Each item is a candidate of one workflow. Sleeping runs hold the slots until the cost of a run is measured. */
+async function measure(daemon: Daemon, sizes: { onItems: number; onSchedule: number; items: number }) {
+  await daemon.launch();
+  const sleepers = await repeat(LIMIT, () => daemon.start("sleep"));
+  await daemon.stamps(LIMIT);
+  await daemon.kill("SIGTERM");
+  const yearly = { trigger: { type: "schedule", cron: "0 3 1 1 *" } };
+  for (let at = 0; at < sizes.onItems + sizes.onSchedule; at++) {
+    daemon.addWorkflows({ [`w${at}`]: daemon.running("stamp", at < sizes.onItems ? onLabel(`for-${at}`) : yearly) });
+  }
+  writeItems(daemon, sizes.items, (number) => ["todo", `for-${number % sizes.onItems}`]);
   daemon.project.write(VIEW);
-  const validate = await probes.medianMs(3, () => probes.cli(daemon, "config validate"));
-  const launch = await daemon.launch();
-  await settled(daemon);
-  return {
-    validate,
-    launch,
-    reload: await probes.medianMs(3, () => daemon.post("/config/reload").then(() => settled(daemon))),
-    pageCall: await probes.slowestPageCall(daemon, [
-      `/workflows/${workflowId}`,
-      "/views/all/items",
-      "/why?item=items:1",
-    ]),
-    command: await probes.slowestCommand(daemon, [`workflow show ${workflowId}`, "why items:1", "view all"]),
-  };
-}
 
-/** The daemon's processor time for each of `RUNS` runs, after as many to warm up. */
-async function cpuPerRun(daemon: Daemon, runBatch: (batch: number) => Promise<unknown>) {
-  await runBatch(1);
-  return (await probes.cpuDuring(daemon, () => runBatch(2))) / RUNS;
+  const validate = await probes.medianMs(3, () => probes.cli(daemon, "config validate"));
+  const launch = await timed(() => daemon.launch().then(() => settled(daemon)));
+  const reload = await probes.medianMs(3, () => daemon.post("/config/reload").then(() => settled(daemon)));
+  const pageCall = await probes.slowestPageCall(daemon, ["/workflows/w1", "/views/all/items", "/why?item=items:1"]);
+  const command = await probes.slowestCommand(daemon, ["workflow dry-run w1", "why items:1", "view all"]);
+
+  for (const { run } of sleepers) await daemon.post(`/runs/${run.id}/cancel`);
+  await daemon.stamps(RUNS, 20);
+  const perRun = (await probes.cpuDuring(daemon, () => daemon.stamps(2 * RUNS, 20))) / RUNS;
+  return { validate, launch, reload, pageCall, command, perRun };
 }
 
 function linesOf({ line, linear, flat }: Awaited<ReturnType<typeof atBothSizes>>, heading: string) {
   return [
     linear("validate", `**${heading}:** \`config validate\``),
-    linear("launch", "Launch to `/ready`"),
+    linear("launch", "Launch, poll and plan"),
     linear("reload", "Reload, poll and plan"),
-    flat("perRun", "The daemon's processor time for one more run"),
+    flat("perRun", "The daemon's processor time for each run from the backlog"),
     line("pageCall", "Slowest request of a page", " ms"),
     line("command", "Slowest command", " ms"),
   ];
 }
 
-/** Half are on a schedule, and half watch a source whose 50 items are not for them. */
-async function manyWorkflows(daemon: Daemon, size: number) {
-  const nightly = { trigger: { type: "schedule", cron: "0 3 1 1 *" } };
-  const each = (at: number) => [`w${at}`, daemon.running("stamp", at % 2 ? onLabel(`for-${at}`) : nightly)];
-  daemon.addWorkflows(Object.fromEntries(Array.from({ length: size }, (_, at) => each(at))));
-  writeItems(daemon, 50, () => ["todo"]);
-  const costs = await costsOf(daemon, "w1");
-  const perRun = await cpuPerRun(daemon, (batch) =>
-    repeat(RUNS, async (at) => {
-      await daemon.start("stamp");
-      if (at % LIMIT === LIMIT - 1) await daemon.completed((batch - 1) * RUNS + at + 1);
-    }),
-  );
-  return { ...costs, perRun };
-}
-
 export const workflows: Row = async () => {
   const size = scaled(1000);
-  return linesOf(await atBothSizes(size, limited, manyWorkflows), `${counted(size)} workflows`);
+  const figures = await atBothSizes(size, limited, (daemon, count) =>
+    measure(daemon, { onItems: count / 2, onSchedule: count / 2, items: FEWEST_ITEMS }),
+  );
+  return linesOf(figures, `${counted(size)} workflows, half of them on one source of ${counted(FEWEST_ITEMS)} items`);
 };
 
-/** Every item is a candidate of one of 20 workflows, and sleeping runs hold the slots until planning is measured. */
-async function manyItems(daemon: Daemon, size: number) {
-  await daemon.launch();
-  const sleepers = await repeat(LIMIT, () => daemon.start("sleep"));
-  await daemon.stamps(LIMIT);
-  await daemon.kill("SIGTERM");
-  const each = (at: number) => [`w${at}`, daemon.running("stamp", onLabel(`for-${at}`))];
-  daemon.addWorkflows(Object.fromEntries(Array.from({ length: 20 }, (_, at) => each(at))));
-  writeItems(daemon, size, (number) => ["todo", `for-${number % 20}`]);
-  const costs = await costsOf(daemon, "w1");
-  for (const { run } of sleepers) await daemon.post(`/runs/${run.id}/cancel`);
-  return { ...costs, perRun: await cpuPerRun(daemon, (batch) => daemon.stamps(batch * RUNS, 20)) };
-}
-
 export const items: Row = async () => {
-  const size = Math.max(scaled(10_000), 25 * RUNS);
-  return linesOf(await atBothSizes(size, limited, manyItems), `${counted(size)} open items under 20 workflows`);
+  const size = Math.max(scaled(10_000), 10 * FEWEST_ITEMS);
+  const figures = await atBothSizes(size, limited, (daemon, count) =>
+    measure(daemon, { onItems: 20, onSchedule: 0, items: count }),
+  );
+  return linesOf(figures, `${counted(size)} open items under 20 workflows`);
 };
 
 /** The first daemon's `Date.now` is set back, so the second one finds that it has been away for so many days. */

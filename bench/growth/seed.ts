@@ -58,9 +58,18 @@ export async function seedRuns(daemon: Daemon, count: number): Promise<string> {
     const key = `items:${Math.ceil(left / RUNS_PER_ITEM)}`;
     const run = {
       ...real,
-      ...{ id, workflowId: ids[left % WORKFLOWS], workspacePath: real.workspacePath.replace(realId, id) },
-      ...{ triggerType: "source", sourceId: "items", sourceItemKey: key, lockKey: `item:${key}` },
-      ...{ createdAt: at, startedAt: at, finalizingAt: at, finishedAt: at, updatedAt: at },
+      id,
+      workflowId: ids[left % WORKFLOWS],
+      workspacePath: real.workspacePath.replace(realId, id),
+      triggerType: "source",
+      sourceId: "items",
+      sourceItemKey: key,
+      lockKey: `item:${key}`,
+      createdAt: at,
+      startedAt: at,
+      finalizingAt: at,
+      finishedAt: at,
+      updatedAt: at,
       ...ENDINGS[left % ENDINGS.length],
     };
     const event = { runId: id, timestamp: at, origin: "orchestrator", type: "run.status", payload: { to: run.status } };

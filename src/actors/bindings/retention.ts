@@ -1,7 +1,7 @@
 import type * as Api from "../../domain/api/replies.ts";
+import type { Config } from "../../domain/config/types.ts";
 import { messageOf } from "../../domain/errors.ts";
 import { stateDirOf } from "../../domain/isolation.ts";
-import { asidePath } from "../../domain/ports/checkouts.ts";
 import { iso, type RunRecord } from "../../domain/records.ts";
 import type { Core } from "../core.ts";
 
@@ -52,8 +52,9 @@ export async function sweep(core: Core, signal: AbortSignal): Promise<SweepRepor
       await journal.stored();
       if (signal.aborted) break;
       more = store.trim(now, before(longest));
-      core.runs.rewriteDefinitions();
+      core.runs.forgetDefinitions();
     }
+    if (!signal.aborted) await core.checkouts.dropUnused(() => repositoriesInUse(core));
   } catch (error) {
     noteError(messageOf(error));
   }
@@ -64,12 +65,27 @@ async function removeFiles(core: Core, run: RunRecord, leaving: Set<string>): Pr
   const { id, workspacePath, definitionHash } = run;
   if (workspacePath) {
     const isInUse = (await isSharedWithLaterRun(core, run)) || core.ledger.otherRunIn(workspacePath, id);
-    const { baseDir } = core.runs.definition(definitionHash).workspace;
-    for (const path of [asidePath(workspacePath, id), ...(isInUse ? [] : [workspacePath])]) {
-      await core.runFiles.deleteWorkspace(path, baseDir, { spareGitWork: false });
+    const { workspace, workflow } = core.runs.definition(definitionHash);
+    const setAside = workflow.execute.checkout ? core.checkouts.foldersSetAside(workspacePath, id) : [];
+    for (const path of [...(isInUse ? [] : [workspacePath]), ...setAside]) {
+      await core.runFiles.deleteWorkspace(path, workspace.baseDir, { spareGitWork: false });
     }
+    if (workflow.execute.checkout && !isInUse) await core.checkouts.dropUnfinished(workspacePath);
   }
   await core.runFiles.remove(id, (await isLastOnItem(core, run, leaving)) ? stateDirOf(run) : undefined);
+}
+
+/** The addresses of the configured sources' repositories, and of those that a stored run could check out. */
+async function repositoriesInUse(core: Core): Promise<string[]> {
+  const urlsOf = ({ sources, identities }: Pick<Config, "sources" | "identities">) =>
+    Object.values(sources).flatMap((source) => core.openSource(source, identities).forge?.remoteUrl() ?? []);
+  const urls = urlsOf(core.config);
+  for (const hash of core.store.definitionHashes()) {
+    await core.journal.stored();
+    const definition = core.store.definition(hash);
+    if (definition?.workflow.execute.checkout) urls.push(...urlsOf(definition));
+  }
+  return urls;
 }
 
 /** Whether its workflow has no other run on its item, but for those that are `leaving` with it. */

@@ -144,8 +144,12 @@ export class RunBook {
     this.ended.clear();
   }
 
-  /** Retention deletes a definition that no run uses, so the next run has to store it again. */
-  rewriteDefinitions(): void {
+  /** Retention deletes a definition that no run uses, so the next run has to store it again. Memory lets go of it too. */
+  forgetDefinitions(): void {
     this.written.clear();
+    const inUse = new Set([...this.entries.values()].map(({ record }) => record.definitionHash));
+    for (const hash of this.definitions.keys()) {
+      if (!inUse.has(hash) && !this.journal.has(`definition:${hash}`)) this.definitions.delete(hash);
+    }
   }
 }

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { mkdirSync, renameSync } from "node:fs";
-import { basename, dirname, join, sep } from "node:path";
+import { join, sep } from "node:path";
 import { SourceError } from "../../domain/errors.ts";
 import { asidePath, type Checkout, type CheckoutRequest } from "../../domain/ports/checkouts.ts";
 import type { Logger } from "../../domain/ports/logger.ts";
@@ -9,8 +9,8 @@ import { namesIn, removeTree, statOf } from "../shared/local-files.ts";
 import { LocalFailure } from "./failures.ts";
 import { fill, type Native } from "./fill.ts";
 import type { Git } from "./git.ts";
+import { foreignPath, mirrorOf, numberedNames, partialOf } from "./leftovers.ts";
 import { mirrorAt } from "./mirror.ts";
-import { fileNameFor } from "./names.ts";
 import { remoteBranches } from "./remote-branches.ts";
 import type { Tenancies, Tenancy } from "./tenancies.ts";
 
@@ -40,11 +40,10 @@ export async function checkOut(context: GitContext, request: CheckoutRequest): P
   }
 
   // Built beside its place and then renamed, so that whatever is at `path` is whole.
-  const partial = join(dirname(path), `.partial-${fileNameFor(basename(path))}`);
+  const partial = partialOf(path);
   try {
     const { dir, checkout, branchSha } = await build(context, request, partial);
     await vacate(context, request, earlier, join(partial, randomUUID()));
-    tenancies.dropVacated();
     tenancies.save({ path, runId, url: remote.url, checkout, branchSha, deliveredSha: null });
     renameSync(dir, path);
     return checkout;
@@ -68,7 +67,7 @@ async function canContinue({ git, searchPath }: GitContext, earlier: Tenancy, re
 }
 
 async function build({ dataDir, git, inTurn, logger }: GitContext, request: CheckoutRequest, partial: string) {
-  const mirrorDir = join(dataDir, "mirrors", `${fileNameFor(request.remote.url)}.git`);
+  const mirrorDir = mirrorOf(dataDir, request.remote.url);
   const mirror = mirrorAt(mirrorDir, git);
   mkdirSync(partial, { recursive: true });
 
@@ -97,8 +96,7 @@ async function vacate(context: GitContext, { path, runId }: CheckoutRequest, ear
   const isOurs = earlier !== null && hasRepository(path);
   if (isEmpty || (isOurs && !(await findGitWork(path, context.searchPath)))) return renameSync(path, trash);
 
-  const wanted = asidePath(path, earlier?.runId ?? `before-${runId}`);
-  const aside = statOf(wanted) ? `${wanted}-${randomUUID()}` : wanted;
+  const aside = numberedNames(earlier ? asidePath(path, earlier.runId) : foreignPath(path, runId)).free;
   renameSync(path, aside);
   context.logger.warn(`Moved what was at ${path} to ${aside}, since it may hold unsaved work.`, { runId });
 }

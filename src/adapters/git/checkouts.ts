@@ -1,11 +1,13 @@
 import { join, resolve } from "node:path";
 import type { Checkouts, GitRemote } from "../../domain/ports/checkouts.ts";
 import type { Logger } from "../../domain/ports/logger.ts";
+import { removeTree } from "../shared/local-files.ts";
 import { createTurns } from "../shared/turns.ts";
 import { checkOut, type GitContext } from "./check-out.ts";
 import { deliver } from "./deliver.ts";
 import { failingAsSource } from "./failures.ts";
 import { Git } from "./git.ts";
+import { dropMirrors, foldersSetAside, partialOf } from "./leftovers.ts";
 import { checkPlace } from "./names.ts";
 import { createTenancies } from "./tenancies.ts";
 import { tokenHelpers } from "./token-helpers.ts";
@@ -34,6 +36,12 @@ export function createCheckouts(deps: { dataDir: string; env: NodeJS.ProcessEnv;
 
   return {
     tokenHelpers,
+    foldersSetAside,
+    dropUnfinished: (path) => turns(resolve(path), () => removeTree(partialOf(resolve(path)))),
+    async dropUnused(urlsInUse) {
+      await tenancies.dropVacated();
+      await dropMirrors(dataDir, turns, urlsInUse);
+    },
     checkOut: (request, signal) =>
       failingAsSource(`check out into ${request.path}`, () => {
         checkPlace(request);

@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Checkout } from "../../domain/ports/checkouts.ts";
 import { makePrivateDir, namesIn, readIfPresent, removeFile, replaceFile, statOf } from "../shared/local-files.ts";
 import { fileNameFor } from "./names.ts";
@@ -35,10 +36,11 @@ export function createTenancies(dir: string) {
       makePrivateDir(dir);
       replaceFile(fileOf(tenancy.path), JSON.stringify(tenancy));
     },
-    dropVacated(): void {
+    async dropVacated(): Promise<void> {
       for (const file of namesIn(dir).map((name) => join(dir, name))) {
         const tenancy = read(file);
         if (!tenancy || !statOf(tenancy.path)) removeFile(file);
+        await nextTurn();
       }
     },
   };

@@ -52,12 +52,18 @@ export interface Delivered {
   addedCommits: boolean;
 }
 
-/** Git work on the daemon's side. Each method is safe to repeat, and every failure is a `SourceError`. */
+/** Git work on the daemon's side. Each method is safe to repeat, and a failure of the first two is a `SourceError`. */
 export interface Checkouts {
   /** What another run left at `path` is moved to `asidePath(path, itsRunId)` if it holds work, and else deleted. */
   checkOut(request: CheckoutRequest, signal: AbortSignal): Promise<Checkout>;
   /** Commits what is left and pushes the branch, never by force. Nothing that the worker left behind is executed. */
   deliver(request: DeliveryRequest, signal: AbortSignal): Promise<Delivered>;
+  /** For retention: the folders that hold what was moved away from `path`, as the run's work or to make room for it. */
+  foldersSetAside(path: string, runId: string): string[];
+  /** Deletes what a checkout into `path` that was cut off has left beside it. */
+  dropUnfinished(path: string): Promise<void>;
+  /** Deletes the copies of all other repositories, and what is known of workspaces that are gone. */
+  dropUnused(urlsInUse: () => Promise<string[]>): Promise<void>;
   /** The files and variables with which `git` and `gh` in a job read the token in `$<variable>_FILE` at each use. */
   tokenHelpers(variable: string, remoteUrl: string): { files: Record<string, string>; env: Record<string, string> };
 }

@@ -44,6 +44,9 @@ export class Repository {
           signal,
         );
       },
+      foldersSetAside: () => [],
+      dropUnfinished: async () => {},
+      dropUnused: async () => {},
       tokenHelpers: () => ({ files: {}, env: {} }),
     };
   }
