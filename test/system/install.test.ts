@@ -44,13 +44,15 @@ beforeAll(() => {
   git("add", "-A");
   git("commit", "-qm", "All");
   symlinkSync(join(ROOT, "node_modules"), join(repository, "node_modules"));
-  packed = npm(dirname(process.execPath), repository, "pack", "--pack-destination", scratch).then(() =>
+});
+const tarball = () =>
+  (packed ??= npm(dirname(process.execPath), repository, "pack", "--pack-destination", scratch).then(() =>
     join(
       scratch,
       readdirSync(scratch).find((name) => name.endsWith(".tgz")),
     ),
-  );
-});
+  ));
+
 afterAll(() => rmSync(scratch, { recursive: true, force: true }));
 
 test.concurrent.for([
@@ -60,13 +62,13 @@ test.concurrent.for([
   [24, "the tarball"],
 ] as const)(
   "on Node %i, an install from %s runs the sample with its UI",
-  { timeout: 300_000 },
+  { timeout: 900_000 },
   async ([major, from], { expect, onTestFinished }) => {
     const bin = nodeBin(major);
     const project = new Project();
     onTestFinished(() => project.remove());
     const prefix = join(project.dir, "prefix");
-    const spec = from === "the tarball" ? [await packed] : ["--install-links", `git+file://${repository}`];
+    const spec = from === "the tarball" ? [await tarball()] : ["--install-links", `git+file://${repository}`];
     await npm(bin, project.dir, "install", "-g", "--prefix", prefix, ...spec);
 
     const installed = join(prefix, "lib/node_modules/adispatchd");

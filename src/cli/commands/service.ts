@@ -113,7 +113,7 @@ function preparations({ user, group, dataDir }: Launch, { createUser }: LaunchFl
 
 function stateOf(manager: ServiceManager, service: ServiceName) {
   // launchctl fails for a job that is not loaded, which is an answer too.
-  return manager.stateIn(run(manager.query(service), manager.stopsToReload));
+  return manager.stateIn(run(manager.query(service), manager === launchd));
 }
 
 function stopIfLoaded(manager: ServiceManager, service: ServiceName): void {
