@@ -5,6 +5,8 @@ const MAX_LAG_BYTES = MIB;
 /** One commit can publish more than the lag limit at once, so a client gets a moment to take a burst. */
 const CATCH_UP_MS = 1000;
 const MAX_BURST_BYTES = 16 * MIB;
+/** Frames are gathered this long, so that a busy daemon makes a few writes for each client instead of thousands. */
+const GATHER_MS = 40;
 
 export interface Frame {
   /** Of a stored event. */
@@ -17,6 +19,7 @@ export class StreamClient {
   readonly stream = new PassThrough();
   /** Live frames that came while the replay was being read. */
   private held: Frame[] | null = [];
+  private readonly gathered: Buffer[] = [];
   private seenUpTo = 0;
   /** The replay does not count as lag until it has been taken. */
   private replayBytes = 0;
@@ -47,13 +50,19 @@ export class StreamClient {
   send(frame: Frame): void {
     if (this.held) return void this.held.push(frame);
     if (!this.stream.writable || (frame.id !== undefined && frame.id <= this.seenUpTo)) return;
-    this.stream.write(frame.bytes);
-    if (this.lag > MAX_BURST_BYTES) this.stream.destroy();
-    else if (this.lag > MAX_LAG_BYTES && !this.catchingUp) this.dropUnlessCaughtUp();
+    if (this.gathered.push(frame.bytes) === 1) setTimeout(() => this.flush(), GATHER_MS).unref();
   }
 
   end(): void {
+    this.flush();
     this.stream.end();
+  }
+
+  private flush(): void {
+    if (this.gathered.length === 0 || !this.stream.writable) return;
+    this.stream.write(Buffer.concat(this.gathered.splice(0)));
+    if (this.lag > MAX_BURST_BYTES) this.stream.destroy();
+    else if (this.lag > MAX_LAG_BYTES && !this.catchingUp) this.dropUnlessCaughtUp();
   }
 
   private get lag(): number {
