@@ -1,54 +1,18 @@
 import { and, assign, not, setup } from "xstate";
-import { backoffMs } from "../domain/backoff.ts";
-import type { Workflow } from "../domain/config/types.ts";
-import type { Ending } from "../domain/endings.ts";
-import type { Listening } from "../domain/follow-ups.ts";
-import type { FinalStatus, Standing } from "../domain/records.ts";
 import { order, type Stamped, timer } from "./parts.ts";
+import {
+  type BlockCause,
+  recentAt,
+  restMs,
+  type RetryBlockContext,
+  type RetryBlockEvent,
+  tally,
+} from "./retry-block-context.ts";
 
-export const RUN_WINDOW_MS = 24 * 3_600_000;
-const MOST_RUNS_REMEMBERED = 100;
-
-export interface RetryBlockContext extends Omit<Standing, "itemKey"> {
-  /** `null`: the whole workflow, which has no items. */
-  itemKey: string | null;
-  failures: number;
-  failedRunIds: string[];
-  /** The automatic runs of the last 24 hours. */
-  recentRuns: { runId: string; at: number }[];
-  last: { runId: string; status: FinalStatus; reason: string } | null;
-  blocked: boolean;
-}
-
-export type BlockCause = "failures" | "runs" | "budget";
-
-export type RetryBlockEvent =
-  | { type: "start.proposed"; maxRuns: number }
-  | { type: "run.began"; runId: string; counts: boolean; handled: Standing["handled"]; isFollowUp: boolean }
-  | { type: "follow_up.called"; max: number }
-  | {
-      type: "run.ended";
-      runId: string;
-      ending: Ending;
-      maxFailures: number;
-      repeat: Workflow["repeat"];
-      pollingIntervalMs: number;
-      /** From where to listen for follow-ups, if the workflow has them. */
-      heard: Omit<Listening, "count" | "exhausted"> | null;
-    }
-  | { type: "item.unmatched" | "item.closed" | "backoff.over" | "block.cleared" };
-
-function recentAt(context: RetryBlockContext, now: number): RetryBlockContext["recentRuns"] {
-  return context.recentRuns.filter((run) => run.at > now - RUN_WINDOW_MS);
-}
-
-function tally(context: RetryBlockContext, runId: string, ending: Ending): Partial<RetryBlockContext> {
-  const last = { runId, status: ending.status, reason: ending.reason };
-  if (ending.businessResult === "success") return { last, failures: 0, failedRunIds: [] };
-  if (!ending.counted) return { last };
-  const failedRunIds = [...context.failedRunIds, runId].slice(-MOST_RUNS_REMEMBERED);
-  return { last, failures: context.failures + 1, failedRunIds };
-}
+const block = (cause: BlockCause) => ({ type: "raiseBlock", params: { cause } }) as const;
+const rearm = { target: "armed", actions: "noteHandled" } as const;
+const countFollowUp = { type: "countFollowUps", params: { reset: false } } as const;
+const resetFollowUps = { type: "countFollowUps", params: { reset: true } } as const;
 
 export const retryBlockMachine = setup({
   types: {} as {
@@ -88,12 +52,9 @@ export const retryBlockMachine = setup({
         ? { recentRuns: [...recentAt(context, event.at), { runId: event.runId, at: event.at }] }
         : {},
     ),
-    startBackoff: assign(({ context, event }) => {
-      if (event.type !== "run.ended") return {};
-      const failures = event.ending.status === "completed" ? 0 : context.failures;
-      const wait = failures === 0 && event.repeat === "always" ? event.pollingIntervalMs : null;
-      return { backoffUntil: event.at + (wait ?? backoffMs(event.pollingIntervalMs, failures)) };
-    }),
+    startBackoff: assign(({ context, event }) =>
+      event.type === "run.ended" ? { backoffUntil: event.at + restMs(context, event) } : {},
+    ),
     forgetAll: assign({ failures: 0, failedRunIds: [], recentRuns: [], blocked: false }),
     noteHandled: assign({ handled: ({ event }) => (event.type === "run.began" ? event.handled : null) }),
     listen: assign(({ context, event }) =>
@@ -120,16 +81,8 @@ export const retryBlockMachine = setup({
           initial: "cleared",
           on: {
             "run.ended": [
-              {
-                guard: "passedBudget",
-                target: "blocked",
-                actions: ["tallyEnding", { type: "raiseBlock", params: { cause: "budget" } }],
-              },
-              {
-                guard: "failedTooOften",
-                target: "blocked",
-                actions: ["tallyEnding", { type: "raiseBlock", params: { cause: "failures" } }],
-              },
+              { guard: "passedBudget", target: "blocked", actions: ["tallyEnding", block("budget")] },
+              { guard: "failedTooOften", target: "blocked", actions: ["tallyEnding", block("failures")] },
               {
                 guard: and(["hasItem", not("mayRunAgainAtOnce")]),
                 target: ".backingOff",
@@ -138,11 +91,7 @@ export const retryBlockMachine = setup({
               { target: ".counting", actions: "tallyEnding" },
             ],
             // Blocking the next start, not the last end, stops two workflows that trade an item with one block.
-            "start.proposed": {
-              guard: "ranTooOften",
-              target: "blocked",
-              actions: { type: "raiseBlock", params: { cause: "runs" } },
-            },
+            "start.proposed": { guard: "ranTooOften", target: "blocked", actions: block("runs") },
           },
           states: {
             cleared: { always: { guard: "wasBlocked", target: "#retry-block.failures.blocked" } },
@@ -176,19 +125,16 @@ export const retryBlockMachine = setup({
         inHand: {
           description: "A run has the item, which has matched ever since.",
           on: {
-            "item.unmatched": { target: "armed", actions: "noteHandled" },
-            "run.ended": [
-              { guard: "handledTheItem", target: "resting" },
-              { target: "armed", actions: "noteHandled" },
-            ],
+            "item.unmatched": rearm,
+            "run.ended": [{ guard: "handledTheItem", target: "resting" }, rearm],
           },
         },
         resting: {
           description: "Already handled: it must stop matching before it starts again.",
           on: {
-            "item.unmatched": { target: "armed", actions: "noteHandled" },
+            "item.unmatched": rearm,
             // An actor that is rebuilt from its standing starts here, also while that run is still at work.
-            "run.ended": { guard: and(["isItsRun", not("handledTheItem")]), target: "armed", actions: "noteHandled" },
+            "run.ended": { guard: and(["isItsRun", not("handledTheItem")]), ...rearm },
           },
         },
       },
@@ -206,10 +152,7 @@ export const retryBlockMachine = setup({
         listening: {
           description: "A reply, a review or a failed check starts another run. Waiting holds no slot.",
           on: {
-            "run.began": [
-              { guard: "isFollowUp", actions: { type: "countFollowUps", params: { reset: false } } },
-              { actions: { type: "countFollowUps", params: { reset: true } } },
-            ],
+            "run.began": [{ guard: "isFollowUp", actions: countFollowUp }, { actions: resetFollowUps }],
             "follow_up.called": { guard: "hadAllFollowUps", target: "exhausted" },
           },
         },
@@ -218,7 +161,7 @@ export const retryBlockMachine = setup({
             assign({ listening: ({ context: { listening } }) => listening && { ...listening, exhausted: true } }),
             "reportFollowUpLimit",
           ],
-          on: { "run.began": { target: "listening", actions: { type: "countFollowUps", params: { reset: true } } } },
+          on: { "run.began": { target: "listening", actions: resetFollowUps } },
         },
       },
     },

@@ -1,6 +1,6 @@
-// What the run chart knows and hears, and the endings that follow from it.
+// What the run chart knows and hears.
 import type { Workflow } from "../domain/config/types.ts";
-import { cancelled, closingHookOf, type Ending } from "../domain/endings.ts";
+import type { Ending } from "../domain/endings.ts";
 import type { TriggerType } from "../domain/records.ts";
 import type { Step } from "../domain/steps.ts";
 
@@ -51,30 +51,6 @@ export type RunEvent =
   | { type: "files.tidied" }
   | { type: "supervision.lost"; problem: string }
   | { type: "recovery.retried"; assumeGone: boolean };
-
-export const UNBLOCKED: Ending = { status: "completed", reason: "retry block cleared", counted: false };
-export const WRITTEN_OFF: Ending = {
-  status: "crashed",
-  reason: "worker was declared gone by an operator",
-  counted: false,
-};
-
-export function closingHookFor(context: RunContext, ending: Ending): string | null {
-  if (context.trigger === "unblock") return "on_retry_unblock";
-  return context.began ? closingHookOf(ending, context.definedHooks) : null;
-}
-
-export function overBudget(reason: string, { exitCode, endedAt }: Ending): Ending {
-  return { ...cancelled(reason), exitCode, endedAt, overBudget: true };
-}
-
-/** A job may have ended by itself before the cancel, while no daemon ran. That stands only if it was the last one. */
-export function endingAfterCancel(context: RunContext, ending: Ending): Ending {
-  const reason = context.cancelReason ?? "";
-  if (context.isOverBudget) return overBudget(reason, ending);
-  const wasLast = context.step.kind === "work" && context.verifyAttempts === 0 && !ending.trouble;
-  return wasLast || ending.status === "timed_out" ? ending : { ...cancelled(reason), endedAt: ending.endedAt };
-}
 
 /** What the run chart has to know of its workflow. */
 export function chartFactsOf({ hooks, execute, budget }: Workflow): Omit<RunInput, "runId" | "trigger" | "hasItem"> {

@@ -1,33 +1,22 @@
 import { and, assign, not, setup } from "xstate";
-import {
-  cancelled,
-  type Ending,
-  exitedWithError,
-  overBudgetReason,
-  setupFailed,
-  verifyFailed,
-} from "../domain/endings.ts";
+import { type Ending, exitedWithError, overBudgetReason } from "../domain/endings.ts";
 import type { AgentTrouble } from "../domain/ports/agent.ts";
 import type { RunStatus } from "../domain/records.ts";
 import { effect, order, type Stamped } from "./parts.ts";
-import {
-  closingHookFor,
-  endingAfterCancel,
-  overBudget,
-  type RunContext,
-  type RunEvent,
-  type RunInput,
-  UNBLOCKED,
-  WRITTEN_OFF,
-} from "./run-context.ts";
+import type { RunContext, RunEvent, RunInput } from "./run-context.ts";
+import * as endings from "./run-endings.ts";
 
 /** A worker that reports a limit again and again is given up on. */
 const MOST_WAITS = 50;
 
 const report = (status: RunStatus) => ({ type: "reportStatus", params: { status } }) as const;
-
+const endedAs = (status: RunStatus) => ({ type: "endedAs", params: { status } }) as const;
 const ranInto = (...kinds: AgentTrouble["kind"][]) => ({ type: "ranInto", params: { kinds } }) as const;
 const ofRun = ({ context }: { context: RunContext }) => ({ runId: context.runId });
+
+const finish = <How>(params: How) => ({ target: "#run.finalizing", actions: { type: "end", params } }) as const;
+const cancelIn = (target: string) => ({ target, actions: ["noteCancel", "reportCancel"] }) as const;
+const recoverIn = (target: string) => ({ target, actions: ["noteProblem", "reportRecovery"] }) as const;
 
 export const runMachine = setup({
   types: {} as {
@@ -67,7 +56,7 @@ export const runMachine = setup({
   },
   actions: {
     begin: assign({ began: true }),
-    end: assign(({ context }, ending: Ending) => ({ ending, closingHook: closingHookFor(context, ending) })),
+    end: assign(({ context }, ending: Ending) => ({ ending, closingHook: endings.closingHookFor(context, ending) })),
     noteCancel: assign({ cancelReason: ({ event }) => (event.type === "cancel.requested" ? event.reason : null) }),
     noteCost: assign(({ event }) => (event.type === "usage.reported" ? { costUsd: event.costUsd } : {})),
     noteOverBudget: assign(({ context }) => ({
@@ -128,24 +117,15 @@ export const runMachine = setup({
       description: "Holds its lock and a slot; reads its item once more.",
       always: [
         { guard: "wasRebuilt", target: "recovery_pending" },
-        { guard: "liftsBlock", target: "finalizing", actions: { type: "end", params: UNBLOCKED } },
+        { guard: "liftsBlock", ...finish(endings.unblocked) },
         { guard: not("hasItem"), target: "starting", actions: "begin" },
       ],
       invoke: { src: "rereadItem", input: ofRun },
       on: {
         "item.confirmed": { target: "starting", actions: ["begin", "takeItem"] },
-        "item.withdrawn": {
-          target: "finalizing",
-          actions: { type: "end", params: ({ event }) => cancelled(event.reason) },
-        },
-        "item.unreadable": {
-          target: "finalizing",
-          actions: {
-            type: "end",
-            params: ({ event }) => ({ status: "start_error", reason: event.problem, counted: !event.outage }),
-          },
-        },
-        "cancel.requested": { target: "cancelling", actions: ["noteCancel", "reportCancel"] },
+        "item.withdrawn": finish(endings.itemWithdrawn),
+        "item.unreadable": finish(endings.itemUnreadable),
+        "cancel.requested": cancelIn("cancelling"),
       },
     },
 
@@ -159,19 +139,9 @@ export const runMachine = setup({
             "hook.finished": [
               { guard: and(["hookSucceeded", "hasCheckout"]), target: "checkingOut" },
               { guard: "hookSucceeded", target: "launching" },
-              {
-                target: "#run.finalizing",
-                actions: {
-                  type: "end",
-                  params: ({ event: { failure } }) => ({
-                    status: "start_error",
-                    reason: `on_start action '${failure?.action}' failed`,
-                    counted: !failure?.outage,
-                  }),
-                },
-              },
+              finish(endings.startHookFailed),
             ],
-            "cancel.requested": { target: "#run.cancelling.abortingHook", actions: ["noteCancel", "reportCancel"] },
+            "cancel.requested": cancelIn("#run.cancelling.abortingHook"),
           },
         },
         checkingOut: {
@@ -179,18 +149,8 @@ export const runMachine = setup({
           invoke: { src: "checkOut", input: ofRun },
           on: {
             "checkout.made": "launching",
-            "checkout.failed": {
-              target: "#run.finalizing",
-              actions: {
-                type: "end",
-                params: ({ event }) => ({
-                  status: "start_error",
-                  reason: `checkout failed: ${event.problem}`,
-                  counted: !event.outage,
-                }),
-              },
-            },
-            "cancel.requested": { target: "#run.cancelling", actions: ["noteCancel", "reportCancel"] },
+            "checkout.failed": finish(endings.checkoutFailed),
+            "cancel.requested": cancelIn("#run.cancelling"),
           },
         },
         launching: {
@@ -201,8 +161,8 @@ export const runMachine = setup({
               { guard: "isAtVerify", target: "#run.running.verifying" },
               { target: "#run.running.working" },
             ],
-            "worker.gone": { target: "#run.finalizing", actions: { type: "end", params: ({ event }) => event.ending } },
-            "cancel.requested": { target: "#run.cancelling.stoppingWorker", actions: ["noteCancel", "reportCancel"] },
+            "worker.gone": finish(endings.asTheJobDid),
+            "cancel.requested": cancelIn("#run.cancelling.stoppingWorker"),
           },
         },
       },
@@ -213,8 +173,8 @@ export const runMachine = setup({
       invoke: { src: "watchForWithdrawal", input: ofRun },
       initial: "working",
       on: {
-        "worker.gone": { target: "finalizing", actions: { type: "end", params: ({ event }) => event.ending } },
-        "cancel.requested": { target: "cancelling.stoppingWorker", actions: ["noteCancel", "reportCancel"] },
+        "worker.gone": finish(endings.asTheJobDid),
+        "cancel.requested": cancelIn("cancelling.stoppingWorker"),
         "usage.reported": [
           {
             guard: "isPastBudget",
@@ -229,11 +189,7 @@ export const runMachine = setup({
           on: {
             "worker.gone": [
               { guard: "stepSucceeded", target: "working", actions: ["nextRound", "runWorker"] },
-              {
-                guard: "stepFailed",
-                target: "#run.finalizing",
-                actions: { type: "end", params: ({ event }) => setupFailed(event.ending) },
-              },
+              { guard: "stepFailed", ...finish(endings.notSetUp) },
             ],
           },
         },
@@ -256,46 +212,20 @@ export const runMachine = setup({
                 reenter: true,
                 actions: ["nextRound", "runWorker"],
               },
-              {
-                guard: ranInto("budget"),
-                target: "#run.finalizing",
-                actions: {
-                  type: "end",
-                  params: ({ context, event }) =>
-                    overBudget(overBudgetReason(context.costUsd, context.budgetUsd), event.ending),
-                },
-              },
+              { guard: ranInto("budget"), ...finish(endings.budgetSpent) },
             ],
           },
         },
         verifying: {
           on: {
             "worker.gone": [
-              {
-                guard: "stepSucceeded",
-                target: "#run.finalizing",
-                actions: {
-                  type: "end",
-                  params: ({ context, event }) => ({
-                    ...event.ending,
-                    ...context.workEnding,
-                    endedAt: event.ending.endedAt,
-                  }),
-                },
-              },
+              { guard: "stepSucceeded", ...finish(endings.verified) },
               {
                 guard: and(["stepFailed", "hasAttemptsLeft"]),
                 target: "working",
                 actions: ["countFailedCheck", "nextRound", "runWorker"],
               },
-              {
-                guard: "stepFailed",
-                target: "#run.finalizing",
-                actions: {
-                  type: "end",
-                  params: ({ context, event }) => verifyFailed(event.ending, context.workEnding),
-                },
-              },
+              { guard: "stepFailed", ...finish(endings.notVerified) },
             ],
           },
         },
@@ -308,7 +238,7 @@ export const runMachine = setup({
       invoke: { src: "watchForWithdrawal", input: ofRun },
       on: {
         "slot.granted": { target: "running.working", actions: ["nextRound", "runWorker"] },
-        "cancel.requested": { target: "cancelling", actions: ["noteCancel", "reportCancel"] },
+        "cancel.requested": cancelIn("cancelling"),
       },
     },
 
@@ -329,17 +259,11 @@ export const runMachine = setup({
               { guard: "isPastBudget", actions: ["noteCost", "noteOverBudget"] },
               { actions: "noteCost" },
             ],
-            "worker.gone": {
-              target: "#run.finalizing",
-              actions: { type: "end", params: ({ context, event }) => endingAfterCancel(context, event.ending) },
-            },
+            "worker.gone": finish(endings.afterCancel),
           },
         },
         nothingRuns: {
-          always: {
-            target: "#run.finalizing",
-            actions: { type: "end", params: ({ context }) => cancelled(context.cancelReason ?? "") },
-          },
+          always: finish(endings.cancelledWithNoJob),
         },
       },
     },
@@ -349,15 +273,15 @@ export const runMachine = setup({
       entry: [report("recovery_pending"), "reportProblem"],
       on: {
         "recovery.retried": [
-          { guard: "hasEnded", target: "finalizing.closingHook", actions: ["noteProblem", "reportRecovery"] },
+          { guard: "hasEnded", ...recoverIn("finalizing.closingHook") },
           {
             guard: "assumesGone",
             target: "finalizing.abortingHook",
-            actions: ["noteProblem", "reportRecovery", "writeOffWorker", { type: "end", params: WRITTEN_OFF }],
+            actions: ["noteProblem", "reportRecovery", "writeOffWorker", { type: "end", params: endings.writtenOff }],
           },
-          { guard: "wasCancelled", target: "cancelling.recovered", actions: ["noteProblem", "reportRecovery"] },
-          { guard: "hasBegun", target: "starting", actions: ["noteProblem", "reportRecovery"] },
-          { target: "reserved", actions: ["noteProblem", "reportRecovery"] },
+          { guard: "wasCancelled", ...recoverIn("cancelling.recovered") },
+          { guard: "hasBegun", ...recoverIn("starting") },
+          recoverIn("reserved"),
         ],
       },
     },
@@ -388,10 +312,10 @@ export const runMachine = setup({
           invoke: { src: "tidyFiles", input: ofRun },
           on: {
             "files.tidied": [
-              { guard: { type: "endedAs", params: { status: "completed" } }, target: "#run.completed" },
-              { guard: { type: "endedAs", params: { status: "start_error" } }, target: "#run.start_error" },
-              { guard: { type: "endedAs", params: { status: "timed_out" } }, target: "#run.timed_out" },
-              { guard: { type: "endedAs", params: { status: "cancelled" } }, target: "#run.cancelled" },
+              { guard: endedAs("completed"), target: "#run.completed" },
+              { guard: endedAs("start_error"), target: "#run.start_error" },
+              { guard: endedAs("timed_out"), target: "#run.timed_out" },
+              { guard: endedAs("cancelled"), target: "#run.cancelled" },
               { target: "#run.crashed" },
             ],
           },

@@ -1,46 +1,10 @@
 import { and, assign, not, setup, stateIn } from "xstate";
-import type { Override } from "../domain/overrides.ts";
-import type { CredentialPause } from "../domain/restraints.ts";
 import { effect, order, type Stamped, timer } from "./parts.ts";
+import { firstPauseEnd, isNewPause, type SystemContext, type SystemEvent, withPause } from "./system-context.ts";
 
 const FIRST_SWEEP_AFTER_MS = 60_000;
 /** How long a slow source may keep the others' items waiting, so that priorities hold across sources. */
 const GATHERING_MS = 3_000;
-
-export interface SystemContext {
-  /** Kept through a drain and a restart. */
-  paused: boolean;
-  overrides: Override[];
-  configVersion: number;
-  configHash: string;
-  /** When `draining` turns into `stopping`, or `stopping` gives up. */
-  deadline: number | null;
-  cancelTimeoutMs: number | null;
-  cancelReason: string | null;
-  storageError: string | null;
-  pauses: CredentialPause[];
-  /** Credentials that were rejected, and have not worked since. */
-  rejectedLogins: string[];
-  gatherUntil: number | null;
-  cuedMeanwhile: boolean;
-  nextSweepAt: number | null;
-  nextDeliveryAt: number | null;
-}
-
-export type SystemEvent =
-  | { type: "config.loaded"; hash: string; overrides: Override[] }
-  | { type: "overrides.changed"; overrides: Override[] }
-  | { type: "recovery.finished" | "pause.requested" | "resume.requested" | "handover.requested" }
-  | { type: "drain.requested"; timeoutMs: number | null; cancelTimeoutMs: number | null }
-  | { type: "cancel_all.requested"; reason: string; cancelTimeoutMs: number | null }
-  | { type: "deadline.passed" | "runs.finished" }
-  | { type: "storage.failed"; problem: string }
-  | { type: "storage.healed" | "pause.over" }
-  | { type: "credential.refused"; pause: CredentialPause; runId: string }
-  | { type: "credential.worked"; credentials: string[] }
-  | { type: "sources.asked" | "sources.answered" | "gathering.over" | "planning.cued" | "planning.finished" }
-  | { type: "sweep.due" | "notification.queued" | "delivery.due" }
-  | { type: "sweep.finished" | "delivery.finished"; nextAt: number | null };
 
 type Args = { context: SystemContext };
 const untilDeadline = ({ context }: Args) => ({ until: context.deadline, send: "deadline.passed" });
@@ -54,12 +18,7 @@ export const systemMachine = setup({
     isRunning: stateIn({ gate: { open: "running" } }),
     storageFails: stateIn({ storage: "failing" }),
     hasPauses: ({ context }) => context.pauses.length > 0,
-    isNews: ({ context, event }) => {
-      if (event.type !== "credential.refused") return false;
-      const { kind, credentials } = event.pause;
-      const known = kind === "login" ? context.rejectedLogins : context.pauses.flatMap((pause) => pause.credentials);
-      return credentials.some((credential) => !known.includes(credential));
-    },
+    isNews: ({ context, event }) => event.type === "credential.refused" && isNewPause(context, event.pause),
     wasCuedMeanwhile: ({ context }) => context.cuedMeanwhile,
     setsFirstDeadline: ({ context, event }) =>
       context.deadline === null && event.type === "drain.requested" && event.timeoutMs !== null,
@@ -80,17 +39,9 @@ export const systemMachine = setup({
         ? { deadline: after(event.at, event.cancelTimeoutMs), cancelReason: event.reason }
         : { deadline: after(event.at, context.cancelTimeoutMs), cancelReason: "the drain timed out" },
     ),
-    addPause: assign(({ context: { pauses, rejectedLogins }, event }) => {
-      if (event.type !== "credential.refused") return {};
-      const { pause } = event;
-      const isOutlasted = (other: CredentialPause) =>
-        other.until <= pause.until && `${other.credentials}` === `${pause.credentials}`;
-      return {
-        pauses: [...pauses.filter((other) => !isOutlasted(other)), pause],
-        rejectedLogins:
-          pause.kind === "login" ? [...new Set([...rejectedLogins, ...pause.credentials])] : rejectedLogins,
-      };
-    }),
+    addPause: assign(({ context, event }) =>
+      event.type === "credential.refused" ? withPause(context, event.pause) : {},
+    ),
     dropEndedPauses: assign({ pauses: ({ context, event }) => context.pauses.filter(({ until }) => until > event.at) }),
     forgetRejection: assign(({ context, event }) =>
       event.type === "credential.worked"
@@ -224,13 +175,7 @@ export const systemMachine = setup({
           description: "A usage limit or a rejected login holds back every workflow that uses the credential.",
           entry: "judgeAllowances",
           always: { guard: not("hasPauses"), target: "usable" },
-          invoke: {
-            src: "timer",
-            input: ({ context: { pauses } }) => ({
-              until: pauses.length > 0 ? Math.min(...pauses.map(({ until }) => until)) : null,
-              send: "pause.over",
-            }),
-          },
+          invoke: { src: "timer", input: ({ context }) => ({ until: firstPauseEnd(context), send: "pause.over" }) },
           on: {
             "pause.over": { target: "paused", reenter: true, actions: "dropEndedPauses" },
             "resume.requested": { target: "usable", actions: assign({ pauses: [] }) },

@@ -3,7 +3,7 @@ import { type Ending, endingOf, notStarted, type StopCause, type Verdict } from 
 import type { Exit, Job, Launched, OutputCursor } from "../domain/ports/executor.ts";
 import { effect, order, type Stamped, timer } from "./parts.ts";
 
-const KILL_PATIENCE_MS = 5_000;
+export const KILL_PATIENCE_MS = 5_000;
 
 export interface WorkerInput {
   job: Job;
@@ -30,7 +30,7 @@ export type WorkerEvent =
   | { type: "launch.failed"; problem: string; outage: boolean }
   | { type: "output.read"; cursor: OutputCursor }
   | { type: "stop.requested"; reason: string }
-  | { type: "max_duration.exceeded" | "idle_timeout.exceeded" | "grace.over" | "kill.ignored" }
+  | { type: "max_duration.exceeded" | "idle_timeout.exceeded" | "grace.over" | "kill.ignored" | "kill.undelivered" }
   | { type: "processes.ended"; exit: Exit }
   | { type: "released"; verdict: Verdict }
   | { type: "recovery.retried" | "written_off" };
@@ -47,6 +47,7 @@ export const workerMachine = setup({
     watchSilence: effect<{ job: Job }>(),
     terminate: effect<{ job: Job }>(),
     kill: effect<{ job: Job }>(),
+    watchKill: effect<{ job: Job }>(),
     release: effect<{ job: Job }>(),
   },
   guards: {
@@ -150,10 +151,11 @@ export const workerMachine = setup({
           on: { "grace.over": "killing" },
         },
         killing: {
+          description: "Time in which the job is out of reach does not count, up to an hour.",
           entry: "awaitKill",
           invoke: [
             { src: "kill", input: ofJob },
-            { src: "timer", input: ({ context }) => ({ until: context.deadline, send: "kill.ignored" }) },
+            { src: "watchKill", input: ofJob },
           ],
           on: {
             // The signal may never have been sent, so the time spent down says nothing about the process.
@@ -161,6 +163,10 @@ export const workerMachine = setup({
             "kill.ignored": {
               target: "#worker.unaccounted",
               actions: assign({ problem: "its processes are still there 5 s after SIGKILL" }),
+            },
+            "kill.undelivered": {
+              target: "#worker.unaccounted",
+              actions: assign({ problem: "it is to be stopped, but has been out of reach for an hour" }),
             },
           },
         },

@@ -1,47 +1,11 @@
 import { and, assign, enqueueActions, not, setup, stateIn } from "xstate";
 import type { Trigger } from "../domain/config/types.ts";
-import {
-  type CronTrigger,
-  dueSlots,
-  type Firing,
-  missedReason,
-  SLOT_TOLERANCE_MS,
-  startsSeries,
-} from "../domain/cron-slots.ts";
+import { dueSlots, type Firing, missedReason, SLOT_TOLERANCE_MS } from "../domain/cron-slots.ts";
 import { nextSlot } from "../domain/cron.ts";
 import type { FiringDecision } from "../domain/records.ts";
-import type { Allowance, Restraint } from "../domain/restraints.ts";
+import type { Restraint } from "../domain/restraints.ts";
 import { effect, order, type Stamped, timer } from "./parts.ts";
-
-export interface WorkflowContext {
-  workflowId: string;
-  schedule: CronTrigger | null;
-  /** Every slot up to this instant is dealt with. It never moves back, so a clock that does repeats no slot. */
-  cursor: number;
-  /** Slots up to this instant passed while no daemon ran. */
-  upSince: number;
-  nextSlot: number | null;
-  /** The slot being decided. */
-  slot: number | null;
-  /** The slot that `catch_up: latest` still has to run. */
-  owedSlot: number | null;
-  /** The sources whose run for a started slot has found no free slot yet. */
-  leftovers: { slot: number; sourceIds: string[] } | null;
-  lastDecision: FiringDecision | null;
-  allowance: Allowance;
-}
-
-export type WorkflowEvent =
-  | { type: "configured"; enabled: boolean; trigger: Trigger }
-  | { type: "removed" | "slot.due" | "capacity.freed" }
-  | { type: "items.listed"; sourceId: string }
-  | { type: "items.changed"; sourceId: string; itemIds: string[] }
-  | { type: "slot.needs_conditions" | "conditions.met" }
-  | { type: "slot.decided"; decision: FiringDecision; reason: string | null; runId?: string; sourcesLeft?: string[] }
-  | { type: "sources.started"; sourcesLeft: string[] }
-  | { type: "allowance.judged"; allowance: Allowance }
-  | { type: "allowance.due" }
-  | { type: "run.dropped"; slot: number; problem: string };
+import { settle, type WorkflowContext, type WorkflowEvent } from "./workflow-context.ts";
 
 type Args = { context: WorkflowContext };
 export type SlotInput = { workflowId: string; slot: number; owed: boolean; conditionsMet: boolean };
@@ -56,7 +20,7 @@ const ofSlot =
   });
 
 const decidedAs = (...decisions: FiringDecision[]) => ({ type: "decidedAs", params: { decisions } }) as const;
-
+const triggersOn = (type: Trigger["type"]) => ({ type: "triggersOn", params: { type } }) as const;
 const restrainedBy = (decision: Restraint["decision"]) => ({ type: "isRestrainedBy", params: { decision } }) as const;
 
 const untilJudgedAgain = {
@@ -138,23 +102,10 @@ export const workflowMachine = setup({
     }),
     settleSlot: enqueueActions(({ context, event, enqueue }) => {
       if (event.type !== "slot.decided" || context.slot === null) return;
-      const { decision, runId } = event;
-      const { slot } = context;
-      const series = startsSeries(decision);
-      const wasOwed = slot === context.owedSlot;
-      const mayRunLater = wasOwed
-        ? decision === "skipped_limit" || (series && decision !== "skipped_disabled")
-        : decision === "skipped_limit" || decision === "skipped_missed";
-      const owes = mayRunLater && context.schedule?.catchUp === "latest";
-      const olderSlot = series && !wasOwed ? context.owedSlot : null;
-      enqueue.assign({ cursor: Math.max(context.cursor, slot), owedSlot: owes ? slot : olderSlot });
-      if (event.sourcesLeft?.length) enqueue.assign({ leftovers: { slot, sourceIds: event.sourcesLeft } });
-      if (owes && decision === "skipped_missed") enqueue.raise({ type: "capacity.freed", at: event.at });
-      if ((wasOwed && owes) || (series && decision === context.lastDecision)) return;
-      const note = series ? "; further slots are not recorded while this state lasts" : "";
-      const reason = wasOwed && decision === "started" ? "caught up" : event.reason && event.reason + note;
-      enqueue.assign({ lastDecision: decision });
-      enqueue({ type: "recordFirings", params: { firings: [{ slot, decision, reason, ...(runId && { runId }) }] } });
+      const { changes, firing, catchesUpNow } = settle(context, context.slot, event);
+      enqueue.assign(changes);
+      if (catchesUpNow) enqueue.raise({ type: "capacity.freed", at: event.at });
+      if (firing) enqueue({ type: "recordFirings", params: { firings: [firing] } });
     }),
     noteSourcesLeft: assign(({ context: { leftovers }, event }) => {
       const sourceIds = event.type === "sources.started" ? event.sourcesLeft : [];
@@ -217,12 +168,8 @@ export const workflowMachine = setup({
       initial: "byHand",
       on: {
         configured: [
-          {
-            guard: { type: "triggersOn", params: { type: "schedule" } },
-            target: ".onSchedule",
-            actions: ["adoptSchedule", "startFromNow"],
-          },
-          { guard: { type: "triggersOn", params: { type: "source" } }, target: ".onItems", actions: "adoptSchedule" },
+          { guard: triggersOn("schedule"), target: ".onSchedule", actions: ["adoptSchedule", "startFromNow"] },
+          { guard: triggersOn("source"), target: ".onItems", actions: "adoptSchedule" },
           { target: ".byHand", actions: "adoptSchedule" },
         ],
         removed: { target: ".byHand", actions: "adoptSchedule" },

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { type BlockRecord, iso, type Standing } from "../../domain/records.ts";
-import { type BlockCause, type RetryBlockContext, RUN_WINDOW_MS } from "../../machines/retry-block.ts";
+import { type BlockCause, type RetryBlockContext, RUN_WINDOW_MS } from "../../machines/retry-block-context.ts";
 import { type Address, retryBlockAt } from "../addresses.ts";
 import type { Core } from "../core.ts";
 import type { Binding, EventOf } from "../durable/binding.ts";
