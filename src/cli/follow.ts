@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { safeJson, safeText, usesColour } from "../adapters/log/terminal-text.ts";
 import type * as Api from "../domain/api/replies.ts";
+import { MINUTE } from "../domain/duration.ts";
 import { notedDaemon } from "./address.ts";
 import { Client, path, Unreachable } from "./client.ts";
 import type { Context } from "./context.ts";
@@ -11,7 +12,7 @@ import { tell } from "./output.ts";
 const POLL_MS = 200;
 const PAGE_BYTES = 1024 * 1024;
 /** Runs outlive a restart of the daemon, so following one does too. */
-const RESTART_PATIENCE_MS = 60_000;
+const RESTART_PATIENCE_MS = MINUTE;
 
 type Stream = Api.Log["stream"];
 

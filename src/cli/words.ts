@@ -1,16 +1,18 @@
+import { DAY, HOUR, MINUTE, SECOND } from "../domain/duration.ts";
+
 const UNITS = [
-  ["d", 86_400_000],
-  ["h", 3_600_000],
-  ["m", 60_000],
-  ["s", 1000],
-] as const;
+  { unit: "d", size: DAY, within: Infinity },
+  { unit: "h", size: HOUR, within: DAY },
+  { unit: "m", size: MINUTE, within: HOUR },
+  { unit: "s", size: SECOND, within: MINUTE },
+];
 
 /** In its `parts` largest units, such as `3m 12s`. */
 export function roughDuration(ms: number, parts = 2): string {
-  const first = UNITS.findIndex(([, size]) => ms >= size);
+  const first = UNITS.findIndex(({ size }) => ms >= size);
   if (first === -1) return `${Math.max(0, Math.round(ms))}ms`;
   return UNITS.slice(first, first + parts)
-    .map(([unit, size], index) => `${Math.floor((index === 0 ? ms : ms % UNITS[first + index - 1]![1]) / size)}${unit}`)
+    .map(({ unit, size, within }) => `${Math.floor((ms % within) / size)}${unit}`)
     .filter((part) => !part.startsWith("0"))
     .join(" ");
 }

@@ -1,4 +1,6 @@
-const LONGEST_BACKOFF_MS = 10 * 60_000;
+import { MINUTE } from "./duration.ts";
+
+const LONGEST_BACKOFF_MS = 10 * MINUTE;
 
 /** One polling interval at first, doubling from the second failure on, and ten minutes at most. */
 export function backoffMs(pollingIntervalMs: number, failures: number): number {

@@ -1,12 +1,13 @@
 // How a workflow's place in its schedule moves, and what is recorded on the way.
 import type { Trigger } from "./config/types.ts";
 import { slotsBetween } from "./cron.ts";
+import { MINUTE } from "./duration.ts";
 import type { FiringDecision } from "./records.ts";
 
 export type CronTrigger = Extract<Trigger, { type: "schedule" }>;
 
 /** A slot that is handled later than this is missed. */
-export const SLOT_TOLERANCE_MS = 60_000;
+export const SLOT_TOLERANCE_MS = MINUTE;
 const MOST_MISSED_RECORDED = 100;
 
 export interface Firing {

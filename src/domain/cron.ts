@@ -1,9 +1,10 @@
 // croner only says which wall times match. Its own time zone handling differs between versions around daylight
 // saving, so it runs at offset 0 and time-zone.ts turns wall times into instants.
 import { Cron, CronPattern } from "croner";
+import { DAY, SECOND } from "./duration.ts";
 import { messageOf } from "./errors.ts";
 import { didYouMean } from "./suggest.ts";
-import { DAY, offsetAt, SECOND, startOfDay, stretchesOfDay } from "./time-zone.ts";
+import { offsetAt, startOfDay, stretchesOfDay } from "./time-zone.ts";
 
 export interface Schedule {
   cron: string;

@@ -1,8 +1,14 @@
+export const SECOND = 1000;
+export const MINUTE = 60 * SECOND;
+export const QUARTER_HOUR = 15 * MINUTE;
+export const HOUR = 60 * MINUTE;
+export const DAY = 24 * HOUR;
+
 const UNITS = [
-  ["d", 86_400_000],
-  ["h", 3_600_000],
-  ["m", 60_000],
-  ["s", 1000],
+  ["d", DAY],
+  ["h", HOUR],
+  ["m", MINUTE],
+  ["s", SECOND],
   ["ms", 1],
 ] as const;
 

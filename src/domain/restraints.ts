@@ -1,8 +1,8 @@
 // The rules that keep an unattended daemon from starting work: usage limits, daily budgets and active hours.
 import type { ActiveHours, Config, Secret, Workflow } from "./config/types.ts";
 import { nextSlot, slotsBetween } from "./cron.ts";
+import { DAY } from "./duration.ts";
 import { iso } from "./records.ts";
-import { DAY } from "./time-zone.ts";
 import { dollars } from "./usage.ts";
 
 export interface Restraint {

@@ -1,6 +1,5 @@
 // A "wall time" is what a zone's clocks show, written as the epoch ms at which UTC's clocks show the same.
-export const SECOND = 1000;
-export const DAY = 86_400_000;
+import { DAY, SECOND } from "./duration.ts";
 
 /** The instants from `first` to `last`, each of which stands for the wall time `instant + offset`. */
 export interface Stretch {

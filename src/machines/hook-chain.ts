@@ -1,12 +1,13 @@
 import { and, assign, not, setup } from "xstate";
 import { backoffMs } from "../domain/backoff.ts";
 import type { Action } from "../domain/config/types.ts";
+import { MINUTE } from "../domain/duration.ts";
 import type { ActionEffect, ActionError } from "../domain/records.ts";
 import { effect, order, type Stamped, timer } from "./parts.ts";
 
 /** How long a comment that may have been sent is given to show up, before its absence is believed. */
 export const SETTLING_MS = 5_000;
-const DEFAULT_RATE_LIMIT_WAIT_MS = 60_000;
+const DEFAULT_RATE_LIMIT_WAIT_MS = MINUTE;
 
 export interface Step extends Pick<Action, "type" | "continueOnError" | "retry"> {
   actionId: number;

@@ -1,11 +1,12 @@
 // What the retry-block chart knows and hears, and how it counts runs and failures.
 import { backoffMs } from "../domain/backoff.ts";
 import type { Workflow } from "../domain/config/types.ts";
+import { DAY } from "../domain/duration.ts";
 import type { Ending } from "../domain/endings.ts";
 import type { Listening } from "../domain/follow-ups.ts";
 import type { FinalStatus, Standing } from "../domain/records.ts";
 
-export const RUN_WINDOW_MS = 24 * 3_600_000;
+export const RUN_WINDOW_MS = DAY;
 const MOST_RUNS_REMEMBERED = 100;
 
 export interface RetryBlockContext extends Omit<Standing, "itemKey"> {

@@ -1,8 +1,9 @@
 import { and, assign, not, setup, stateIn } from "xstate";
+import { MINUTE } from "../domain/duration.ts";
 import { effect, order, type Stamped, timer } from "./parts.ts";
 import { firstPauseEnd, isNewPause, type SystemContext, type SystemEvent, withPause } from "./system-context.ts";
 
-const FIRST_SWEEP_AFTER_MS = 60_000;
+const FIRST_SWEEP_AFTER_MS = MINUTE;
 /** How long a slow source may keep the others' items waiting, so that priorities hold across sources. */
 const GATHERING_MS = 3_000;
 

@@ -1,9 +1,9 @@
 // Moving a run to its next job, and pausing it at a usage limit.
+import { DAY, MINUTE } from "../../domain/duration.ts";
 import { asWorkerSeesIt } from "../../domain/isolation.ts";
 import { iso } from "../../domain/records.ts";
 import { jobStepOf, type Step } from "../../domain/steps.ts";
 import { renderTemplate, renderWorkingDirectory } from "../../domain/template.ts";
-import { DAY } from "../../domain/time-zone.ts";
 import { conversationAfter, newWorkLog } from "../../domain/work-log.ts";
 import type { RunContext } from "../../machines/run-context.ts";
 import { SYSTEM, workerAt } from "../addresses.ts";
@@ -14,7 +14,7 @@ import { valuesOf } from "./subject.ts";
 import { superviseJob } from "./workers.ts";
 
 /** For a limit that names no time, and for a rejected login. */
-const BLIND_WAIT_MS = 30 * 60_000;
+const BLIND_WAIT_MS = 30 * MINUTE;
 /** Weekly limits exist; a time beyond that is a mistake. */
 const LONGEST_WAIT_MS = 8 * DAY;
 

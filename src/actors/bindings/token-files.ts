@@ -1,5 +1,6 @@
 import { backoffMs } from "../../domain/backoff.ts";
 import type { Secret } from "../../domain/config/types.ts";
+import { MINUTE } from "../../domain/duration.ts";
 import { messageOf } from "../../domain/errors.ts";
 import { sleepUntil } from "../../domain/ports/clock.ts";
 import type { Job } from "../../domain/ports/executor.ts";
@@ -9,7 +10,7 @@ import { secretScopeOf } from "./subject.ts";
 import { executorOf } from "./workers.ts";
 
 /** Leaves five minutes for retries before the ten that a worker is promised. */
-const RENEW_BEFORE_MS = 15 * 60_000;
+const RENEW_BEFORE_MS = 15 * MINUTE;
 const FIRST_RETRY_MS = 5_000;
 const MOST_DOUBLINGS = 5;
 

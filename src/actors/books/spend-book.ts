@@ -1,8 +1,7 @@
+import { DAY, QUARTER_HOUR } from "../../domain/duration.ts";
 import type { Store } from "../../domain/ports/store.ts";
 import type { SpendRecord } from "../../domain/records.ts";
-import { DAY } from "../../domain/time-zone.ts";
 
-const QUARTER_HOUR = 15 * 60_000;
 /** Covers a day of any zone, also one that daylight saving makes longer. */
 const KEPT_MS = 2 * DAY;
 

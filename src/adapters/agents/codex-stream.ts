@@ -1,9 +1,9 @@
+import { MINUTE } from "../../domain/duration.ts";
 import type { AgentLine, AgentTrouble } from "../../domain/ports/agent.ts";
 import { contentOf, type Fields, fieldsOf, figureOf, listOf, parseFields, textOf } from "./fields.ts";
 import * as transcript from "./transcript.ts";
 
 const { NOTHING, note, reported, together, toolAnswered, toolCalled, troubled } = transcript;
-const MINUTE_MS = 60_000;
 
 export function readCodexLine(text: string, now: number): AgentLine {
   if (/^Error: thread\/resume.*no rollout found/.test(text)) {
@@ -93,6 +93,6 @@ function classify(text: string, now: number): AgentTrouble {
   // "at 8:04 PM" is today; otherwise "at Jan 5th, 2027 9:38 PM". The seconds are cut off.
   const [, month, day, year, time] = /again at (?:(\w{3}) (\d+)\w\w, (\d{4}) )?(\d+:\d\d [AP]M)/.exec(message) ?? [];
   const date = month ? `${day} ${month} ${year}` : new Date(now).toUTCString().slice(5, 16);
-  const retryAt = time && Date.parse(`${date} ${time} UTC`) + MINUTE_MS;
+  const retryAt = time && Date.parse(`${date} ${time} UTC`) + MINUTE;
   return { kind: "usage_limit", message, ...(retryAt && { retryAt }) };
 }

@@ -1,3 +1,4 @@
+import { MINUTE } from "../../domain/duration.ts";
 import { Entries } from "./access-folder.ts";
 import { digest, newSecret } from "./secrets.ts";
 
@@ -10,7 +11,7 @@ export function createLoginLink(dataDir: string, baseUrl: string): { url: string
   const links = linksIn(dataDir);
   for (const key of links.keys()) if ((links.get(key)?.expiresAt ?? Infinity) <= Date.now()) links.remove(key);
   const code = newSecret();
-  const expiresAt = Date.now() + LINK_MINUTES * 60_000;
+  const expiresAt = Date.now() + LINK_MINUTES * MINUTE;
   links.add(digest(code), { expiresAt });
   return { url: `${baseUrl}/#login=${code}`, expiresAt: new Date(expiresAt).toISOString() };
 }

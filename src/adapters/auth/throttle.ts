@@ -1,6 +1,7 @@
+import { MINUTE } from "../../domain/duration.ts";
 import { Refusal } from "../../domain/errors.ts";
 
-const WINDOW_MS = 5 * 60_000;
+const WINDOW_MS = 5 * MINUTE;
 const MOST_KEYS = 10_000;
 const MOST_WAITING = 16;
 

@@ -1,9 +1,10 @@
 // The `docker` or `podman` command. Only what both understand is used, except where a call says otherwise.
 import { spawn } from "node:child_process";
 import type { ContainerSettings } from "../../domain/config/types.ts";
+import { MINUTE } from "../../domain/duration.ts";
 import { steersEngine } from "../../domain/isolation.ts";
 
-export const CALL_TIMEOUT_MS = 60_000;
+export const CALL_TIMEOUT_MS = MINUTE;
 const NO_CONTAINER = /no such (container|object)/i;
 const NO_IMAGE = /no such (image|object)|image not known/i;
 

@@ -1,4 +1,5 @@
 import type { ContainerSettings } from "../../domain/config/types.ts";
+import { MINUTE } from "../../domain/duration.ts";
 import { messageOf } from "../../domain/errors.ts";
 import type { Exit, LaunchPlan } from "../../domain/ports/executor.ts";
 import type { DataLayout } from "../shared/data-layout.ts";
@@ -13,7 +14,7 @@ import { type Engine, EngineError, type Image } from "./engine.ts";
 import { prepareJob } from "./prepare-job.ts";
 import { PROBE, SHELL, wrap } from "./wrapper.ts";
 
-const PULL_TIMEOUT_MS = 30 * 60_000;
+const PULL_TIMEOUT_MS = 30 * MINUTE;
 /** Beside the wrapper, the engine's log only gets the shell's own complaints. */
 const COMPLAINT_BYTES = 1024 * 1024;
 /** The engine stores a time with each line. */

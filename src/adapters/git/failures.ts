@@ -1,3 +1,4 @@
+import { MINUTE } from "../../domain/duration.ts";
 import { messageOf, SourceError, type SourceErrorKind } from "../../domain/errors.ts";
 
 /** Git failed for a reason that is not the remote's, such as a stale lock or a damaged file. */
@@ -44,7 +45,7 @@ export function failureOf(command: string, stderr: string, url: string): SourceE
   if (kind === "invalid") return new LocalFailure(explained);
   return new SourceError(kind, explained, {
     outcomeUnknown: command === "push" && kind === "outage",
-    ...(kind === "rate_limited" && { retryAfterMs: 60_000 }),
+    ...(kind === "rate_limited" && { retryAfterMs: MINUTE }),
   });
 }
 

@@ -1,4 +1,5 @@
 import { runIdOfMarker, withoutMarkers } from "../../domain/comment.ts";
+import { MINUTE } from "../../domain/duration.ts";
 import type { Activity, Forge } from "../../domain/ports/forge.ts";
 import type { CallOptions } from "../../domain/ports/source.ts";
 import { conversationReader, type Said } from "./conversation.ts";
@@ -15,7 +16,7 @@ import { createStandings } from "./standings.ts";
 /** `updated_at` counts whole seconds and lists lag, so what is read this soon after a change is read again. */
 const SETTLING_MS = 10_000;
 /** GitHub promises no limit to the lag, nor that every edit moves `updated_at`. */
-const REREAD_MS = 10 * 60_000;
+const REREAD_MS = 10 * MINUTE;
 
 interface Thread {
   id: string;

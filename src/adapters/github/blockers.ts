@@ -1,3 +1,4 @@
+import { MINUTE } from "../../domain/duration.ts";
 import { SourceError } from "../../domain/errors.ts";
 import type { Item } from "../../domain/item.ts";
 import type { ReadOptions } from "../../domain/ports/source.ts";
@@ -8,7 +9,7 @@ import { Recent } from "./recent.ts";
 import type { Repository } from "./repository.ts";
 
 /** How long GitHub's count may still include a blocker that we saw being unlinked. */
-const SUMMARY_LAG_MS = 10 * 60_000;
+const SUMMARY_LAG_MS = 10 * MINUTE;
 
 interface Blocker {
   address: string;

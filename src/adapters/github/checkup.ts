@@ -12,6 +12,7 @@ import {
   workflowsOn,
 } from "../../domain/checkup.ts";
 import type { Config, GithubSourceConfig, Workflow } from "../../domain/config/types.ts";
+import { MINUTE } from "../../domain/duration.ts";
 import { SourceError } from "../../domain/errors.ts";
 import type { Clock } from "../../domain/ports/clock.ts";
 import { didYouMean } from "../../domain/suggest.ts";
@@ -73,7 +74,7 @@ async function checkAccess(client: Client, source: GithubSourceConfig, rights: R
     skewMs > MAX_SKEW_MS
       ? warning(
           "clock",
-          `It is about ${Math.round(skewMs / 60_000)} min off GitHub's.`,
+          `It is about ${Math.round(skewMs / MINUTE)} min off GitHub's.`,
           "Turn on time synchronisation (NTP).",
         )
       : fine("clock", "It agrees with GitHub's.");

@@ -1,9 +1,10 @@
+import { MINUTE } from "../../domain/duration.ts";
 import { SourceError, type SourceErrorKind } from "../../domain/errors.ts";
 import { type Clock, sleepUntil } from "../../domain/ports/clock.ts";
 import { type Exchange, nameOf, type Reply } from "./exchange.ts";
 
 const RETRY_DELAYS_MS = [200, 1_000];
-export const SECONDARY_LIMIT_WAIT_MS = 60_000;
+export const SECONDARY_LIMIT_WAIT_MS = MINUTE;
 
 export function isFailure(error: unknown, ...kinds: SourceErrorKind[]): error is SourceError {
   return error instanceof SourceError && kinds.includes(error.kind);

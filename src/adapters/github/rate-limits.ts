@@ -1,10 +1,8 @@
+import { HOUR, MINUTE } from "../../domain/duration.ts";
 import type { Clock } from "../../domain/ports/clock.ts";
 import type { Quota } from "../../domain/ports/source.ts";
 import type { Reply } from "./exchange.ts";
 import { isRateLimit, resetDelayOf, retryAfterOf, SECONDARY_LIMIT_WAIT_MS } from "./failures.ts";
-
-const MINUTE_MS = 60_000;
-const HOUR_MS = 3_600_000;
 
 export interface Demand {
   resource: Quota["resource"];
@@ -33,14 +31,14 @@ class Window {
 /** When GitHub takes the next request: by what it has said, and by the secondary limits, for which it has no gauge. */
 export function createRateLimits(clock: Clock) {
   const primary = new Map<Demand["resource"], { limit: number | null; remaining: number | null; resetAt: number }>();
-  const writeWindows = [new Window(80, MINUTE_MS), new Window(500, HOUR_MS)];
+  const writeWindows = [new Window(80, MINUTE), new Window(500, HOUR)];
   const readWindows = new Map<string, Window>();
   let pausedUntil = 0;
   let strikes = 0;
 
   function windowsOf({ writes, route }: Demand): Window[] {
     if (writes) return writeWindows;
-    if (!readWindows.has(route)) readWindows.set(route, new Window(900, MINUTE_MS));
+    if (!readWindows.has(route)) readWindows.set(route, new Window(900, MINUTE));
     return [readWindows.get(route)!];
   }
 
@@ -77,7 +75,7 @@ export function createRateLimits(clock: Clock) {
       const asked = retryAfterOf(reply);
       if (asked !== null) pausedUntil = Math.max(pausedUntil, now + asked);
       else if (remaining !== "0" && !paused) {
-        pausedUntil = now + Math.min(SECONDARY_LIMIT_WAIT_MS * 2 ** strikes++, HOUR_MS);
+        pausedUntil = now + Math.min(SECONDARY_LIMIT_WAIT_MS * 2 ** strikes++, HOUR);
       }
     },
 

@@ -1,6 +1,7 @@
+import { HOUR } from "../../domain/duration.ts";
 import type { Clock } from "../../domain/ports/clock.ts";
 
-const GENERATION_MS = 3_600_000;
+const GENERATION_MS = HOUR;
 
 /** A map that forgets what has not been used for an hour or two, so that memory follows the items still in play. */
 export class Recent<V> {

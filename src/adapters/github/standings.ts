@@ -1,3 +1,4 @@
+import { MINUTE } from "../../domain/duration.ts";
 import type { ReadOptions } from "../../domain/ports/source.ts";
 import type { Person } from "../../domain/trust.ts";
 import { isFailure, orNull } from "./failures.ts";
@@ -7,7 +8,7 @@ import { Recent } from "./recent.ts";
 import type { Repository } from "./repository.ts";
 
 /** Nothing announces that someone was given access. Losing it shows in the fresh read before a start. */
-const RECHECK_OUTSIDERS_MS = 10 * 60_000;
+const RECHECK_OUTSIDERS_MS = 10 * MINUTE;
 
 interface RawPermission {
   /** Folds maintain into write, and triage into read. */

@@ -1,11 +1,12 @@
 import type { Identity } from "../../domain/config/types.ts";
+import { MINUTE } from "../../domain/duration.ts";
 import { SourceError } from "../../domain/errors.ts";
 import type { Clock } from "../../domain/ports/clock.ts";
 import type { Logger } from "../../domain/ports/logger.ts";
 import type { App, MintedToken } from "./app.ts";
 import { placeName, type Secrets, unwrapped } from "./secrets.ts";
 
-const RENEW_BEFORE_MS = 5 * 60_000;
+const RENEW_BEFORE_MS = 5 * MINUTE;
 
 /** The token that the daemon itself uses for an identity. */
 export interface Tokens {

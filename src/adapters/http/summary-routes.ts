@@ -1,9 +1,10 @@
 import type * as Api from "../../domain/api/replies.ts";
+import { DAY } from "../../domain/duration.ts";
 import type { History } from "../../domain/ports/history.ts";
 import { iso } from "../../domain/records.ts";
 import { budgetDay, budgetZone } from "../../domain/restraints.ts";
 import { failureReason, SPEND_DAYS, spentInAll } from "../../domain/summary.ts";
-import { DAY, offsetAt } from "../../domain/time-zone.ts";
+import { offsetAt } from "../../domain/time-zone.ts";
 import { invalidRequest } from "./input.ts";
 import { route } from "./route.ts";
 import { toRun } from "./run-shapes.ts";

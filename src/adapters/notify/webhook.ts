@@ -1,11 +1,12 @@
 import { unescape } from "node:querystring";
 import type { Channel } from "../../domain/config/types.ts";
+import { HOUR } from "../../domain/duration.ts";
 import type { Deliver, DeliveryResult } from "../../domain/ports/notifier.ts";
 import { httpClient } from "../shared/http-client.ts";
 import { FORMATS } from "./formats.ts";
 
 const TIMEOUT_MS = 10_000;
-const MAX_RETRY_AFTER_MS = 3_600_000;
+const MAX_RETRY_AFTER_MS = HOUR;
 
 type Environment = Record<string, string | undefined>;
 

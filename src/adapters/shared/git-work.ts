@@ -2,11 +2,12 @@ import { execFile } from "node:child_process";
 import { readdir } from "node:fs/promises";
 import { join, relative, resolve } from "node:path";
 import { promisify } from "node:util";
+import { MINUTE } from "../../domain/duration.ts";
 import { messageOf } from "../../domain/errors.ts";
 import { isolatedGitEnv, readSmall, withStandIn } from "./git-stand-in.ts";
 import { codeOf, statOf } from "./local-files.ts";
 
-const GIT_TIMEOUT_MS = 60_000;
+const GIT_TIMEOUT_MS = MINUTE;
 
 interface Repository {
   dir: string;

@@ -1,3 +1,4 @@
+import { MINUTE } from "../../domain/duration.ts";
 import type { Exit } from "../../domain/ports/executor.ts";
 import type { OutputPump } from "../shared/output-pump.ts";
 import { LINGER_MS } from "../shared/piped-script.ts";
@@ -9,7 +10,7 @@ import { MAX_BACKLOG_BYTES } from "../shared/segment-script.ts";
 
 /** Output is gathered this long before it is read, and a short job is over before it costs a watch. */
 const GATHER_MS = 20;
-const POLL_MS = { blind: 250, adopted: 4000, quiet: 60_000 };
+const POLL_MS = { blind: 250, adopted: 4000, quiet: MINUTE };
 /** Looks at quiet jobs share the instants of this grid, since waking the daemon costs more than a look. */
 const GRID_MS = 250;
 

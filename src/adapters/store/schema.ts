@@ -1,7 +1,7 @@
 // Each record is JSON beside the few columns that it is found by. Time columns are epoch ms.
+import { QUARTER_HOUR } from "../../domain/duration.ts";
 
 /** Spend is tallied by this span, since every zone's day begins on one. */
-export const QUARTER_HOUR = 15 * 60_000;
 
 const FIRST_TABLES = `
 create table counters (name text primary key, n integer not null) without rowid;

@@ -1,10 +1,10 @@
 // The reads behind the summary and the spend report. Their cost does not grow with the number of stored runs.
 import { setImmediate } from "node:timers/promises";
 import type { WorkflowSpent } from "../../domain/api/summary-replies.ts";
+import { DAY, QUARTER_HOUR } from "../../domain/duration.ts";
 import type { History, SpendQuery } from "../../domain/ports/history.ts";
-import { DAY, startOfDay } from "../../domain/time-zone.ts";
+import { startOfDay } from "../../domain/time-zone.ts";
 import type { Reader } from "./reader.ts";
-import { QUARTER_HOUR } from "./schema.ts";
 import { RECORD } from "./values.ts";
 
 const MOST_COUNTED = 10_000;

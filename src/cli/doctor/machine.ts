@@ -5,13 +5,14 @@ import { dirname } from "node:path";
 import { databasePath } from "../../adapters/store/paths.ts";
 import { checking, fine, type Finding, problem, warning } from "../../domain/checkup.ts";
 import type { Config } from "../../domain/config/types.ts";
+import { MINUTE } from "../../domain/duration.ts";
 import { notedDaemon } from "../address.ts";
 import { roughDuration } from "../words.ts";
 
 const MIB = 1024 * 1024;
 const TOO_LITTLE_BYTES = 100 * MIB;
 const LITTLE_BYTES = 2048 * MIB;
-const MAX_CLOCK_STEP_MS = 60_000;
+const MAX_CLOCK_STEP_MS = MINUTE;
 
 export async function checkMachine({ server, webhooks, workspace }: Config, dataDir: string): Promise<Finding[]> {
   const running = notedDaemon(dataDir);

@@ -1,3 +1,4 @@
+import { DAY, MINUTE } from "../../duration.ts";
 import { ROLES } from "../../roles.ts";
 import { durationThat, EnvName, Flag, matching, textThat, type } from "./values.ts";
 
@@ -31,7 +32,7 @@ export const Auth = type({
   "+": "reject",
   "mode?": "'none' | 'token' | 'password' | 'trusted_header'",
   "users?": User.array(),
-  "session_ttl?": durationThat(" from 1m to 30d", (ms) => ms >= 60_000 && ms <= 30 * 86_400_000),
+  "session_ttl?": durationThat(" from 1m to 30d", (ms) => ms >= MINUTE && ms <= 30 * DAY),
   "trusted_proxies?": Proxies,
   "read_requires_login?": Flag,
   "trusted_header?": {

@@ -1,3 +1,4 @@
+import { MINUTE } from "../../duration.ts";
 import { Secrets } from "./program.ts";
 import { Command, Duration, durationThat, Flag, Id, Scalar, Texts, type } from "./values.ts";
 
@@ -10,7 +11,7 @@ const OptionsFrom = type({
   "args?": Texts,
   "secrets?": Secrets,
   "cache?": Duration,
-  "timeout?": durationThat(" above zero and up to 60s", (ms) => ms > 0 && ms <= 60_000),
+  "timeout?": durationThat(" above zero and up to 60s", (ms) => ms > 0 && ms <= MINUTE),
 });
 
 export const Parameter = type({
