@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join, sep } from "node:path";
 import { fileURLToPath } from "node:url";
+import { codeOf } from "../adapters/shared/local-files.ts";
 import { DATA_DIR_NAME } from "./context.ts";
 import { schemaComment, writeSchemas } from "./schema-files.ts";
 
@@ -47,7 +48,7 @@ function writeNew(file: string, text: string): boolean {
     writeFileSync(file, text, { flag: "wx", mode: text.startsWith("#!") ? 0o777 : 0o666 });
     return true;
   } catch (error) {
-    if ((error as NodeJS.ErrnoException).code === "EEXIST") return false;
+    if (codeOf(error) === "EEXIST") return false;
     throw error;
   }
 }

@@ -27,10 +27,8 @@ import { formatProblem } from "../domain/config/problems.ts";
 import type { Config } from "../domain/config/types.ts";
 import { Refusal } from "../domain/errors.ts";
 import type { ConfigFiles } from "../domain/ports/config.ts";
-import type { Logger } from "../domain/ports/logger.ts";
+import { type Logger, silentLogger } from "../domain/ports/logger.ts";
 import type { Dirs, Local } from "./local.ts";
-
-const SILENT: Logger = { debug() {}, info() {}, warn() {}, error() {} };
 
 export const local: Local = {
   async startDaemon({ logger, ...options }) {
@@ -76,9 +74,9 @@ export const local: Local = {
   },
 
   async dryRun(dirs, workflowId) {
-    const config = loadConfig(dirs, SILENT);
+    const config = loadConfig(dirs, silentLogger);
     const stored = databasePath(dirs.dataDir);
-    const { ports } = openPorts(dirs, existsSync(stored) ? stored : ":memory:", SILENT);
+    const { ports } = openPorts(dirs, existsSync(stored) ? stored : ":memory:", silentLogger);
     try {
       return await dryRunAlone(existsSync(stored) ? ports : withoutHistory(ports), config, workflowId);
     } finally {

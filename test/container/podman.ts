@@ -6,13 +6,13 @@ import { join } from "node:path";
 import { afterAll, beforeAll } from "vitest";
 import { createContainers } from "../../src/adapters/container/executor.ts";
 import { createShell } from "../../src/adapters/shell/shell.ts";
+import { silentLogger as logger } from "../../src/domain/ports/logger.ts";
 
 export const IMAGE = "localhost/busybox";
 /** Has only /busybox, and its own command prints "own command". */
 export const BARE_IMAGE = "localhost/bare";
 
 const BUSYBOX = "/usr/bin/busybox";
-const logger = { debug() {}, info() {}, warn() {}, error() {} };
 
 /**
  * The `podman` on PATH. crun refuses mixed cgroup versions, and the default limits are above what a nested machine

@@ -2,13 +2,13 @@ import { expect, onTestFinished, test } from "vitest";
 import { systemClock } from "../../src/adapters/clock/system-clock.ts";
 import { createGithub } from "../../src/adapters/github/github.ts";
 import { commentMarker } from "../../src/domain/comment.ts";
+import { silentLogger as logger } from "../../src/domain/ports/logger.ts";
 import { startGithubEmulator } from "../support/github-emulator.ts";
 import { appIdentity, FRESH, labelUpdate, OWN, sourceConfig } from "./set-up.ts";
 
 test("the main path works against an emulator that others wrote", async () => {
   const emulator = await startGithubEmulator();
   onTestFinished(emulator.close);
-  const logger = { debug() {}, info() {}, warn() {}, error() {} };
   const github = createGithub({ clock: systemClock(), logger, env: emulator.env });
   const identities = { coder: appIdentity(emulator.app) };
   const source = github.openSource(sourceConfig("acme/app", "coder"), identities);

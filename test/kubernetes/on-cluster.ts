@@ -2,10 +2,9 @@
 import { createKubernetes } from "../../src/adapters/kubernetes/executor.ts";
 import { nameOf } from "../../src/adapters/kubernetes/manifests.ts";
 import { createShell } from "../../src/adapters/shell/shell.ts";
+import { silentLogger as logger } from "../../src/domain/ports/logger.ts";
 import type { CreateExecutor } from "../support/executor-suite.ts";
 import { type Cluster, IMAGE } from "./cluster.ts";
-
-const logger = { debug() {}, info() {}, warn() {}, error() {} };
 
 export const SETTINGS = {
   image: IMAGE,

@@ -2,8 +2,8 @@ import { execFileSync } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
 import { procTable, psTable } from "../../src/adapters/shell/processes.ts";
 import { createShell } from "../../src/adapters/shell/shell.ts";
+import { silentLogger as logger } from "../../src/domain/ports/logger.ts";
 
-const logger = { debug() {}, info() {}, warn() {}, error() {} };
 export const table = process.platform === "linux" ? procTable : psTable;
 export const DAEMON_ENV = { PATH: process.env.PATH, HOME: "/home/daemon", LANG: "C", DAEMON_ONLY: "private" };
 

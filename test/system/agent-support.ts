@@ -4,12 +4,12 @@ import { dirname, join } from "node:path";
 import { onTestFinished } from "vitest";
 import { agents } from "../../src/adapters/agents/agents.ts";
 import { createShell } from "../../src/adapters/shell/shell.ts";
+import { silentLogger as logger } from "../../src/domain/ports/logger.ts";
 import { readLines, requestFor, streamFile } from "../agents/support.ts";
 import type { ModelScript } from "../support/model-server.ts";
 import { MADE_UP_KEY, offlineAgents } from "../support/real-agents.ts";
 
 export const PRIVATE = "text-outside-the-workspace";
-const logger = { debug() {}, info() {}, warn() {}, error() {} };
 
 export function write(path: string, content: string | object) {
   mkdirSync(dirname(path), { recursive: true });

@@ -6,6 +6,7 @@ import { MOST_OPTION_BYTES, type Option, parseOptions } from "../../domain/optio
 import { iso } from "../../domain/records.ts";
 import { repositoryOf, templateValues } from "../../domain/template-values.ts";
 import { renderTemplate } from "../../domain/template.ts";
+import { REDACTED } from "../../domain/worker/redaction.ts";
 import { type Core, sourceIdsOf } from "../core.ts";
 
 // By the settings' own object, so that a reload starts afresh.
@@ -101,7 +102,7 @@ async function fromScript(
     secrets.filter((secret) => secret.mintedBy).map((secret) => credentials.revoke(secret, scope)),
   );
 
-  const redacted = (text: string) => secrets.reduce((safe, { value }) => safe.replaceAll(value, "[REDACTED]"), text);
+  const redacted = (text: string) => secrets.reduce((safe, { value }) => safe.replaceAll(value, REDACTED), text);
   if (result.exitCode !== 0) {
     throw new Error(result.error ?? `exit code ${result.exitCode}: ${redacted(result.stderr).trim().slice(-200)}`);
   }

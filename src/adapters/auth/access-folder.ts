@@ -1,6 +1,7 @@
 import { closeSync, fsyncSync, mkdirSync, openSync, readdirSync, readFileSync } from "node:fs";
 import { rmSync, unlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { codeOf } from "../shared/local-files.ts";
 
 export const accessFolder = (dataDir: string) => join(dataDir, "access");
 
@@ -70,7 +71,7 @@ function unless<Result>(code: string, work: () => Result): Result | null {
   try {
     return work();
   } catch (error) {
-    if ((error as NodeJS.ErrnoException).code === code) return null;
+    if (codeOf(error) === code) return null;
     throw error;
   }
 }

@@ -1,5 +1,6 @@
-import { renameSync, rmSync, writeFileSync } from "node:fs";
+import { rmSync } from "node:fs";
 import { join } from "node:path";
+import { replaceFile } from "../shared/local-files.ts";
 import { CLI_TOKEN_FILE, type CliToken } from "./cli-token.ts";
 import { TOKEN_PREFIX } from "./named-tokens.ts";
 import { newSecret } from "./secrets.ts";
@@ -15,17 +16,11 @@ export class LocalTokens {
 
   write({ url, port }: { url: string; port: number }): void {
     const { pid } = process;
-    this.writeWhole(CLI_TOKEN_FILE, { token: this.cli, url, pid } satisfies CliToken);
-    this.writeWhole(CONTROL_TOKEN_FILE, { token: this.control, port, pid });
+    replaceFile(join(this.dataDir, CLI_TOKEN_FILE), JSON.stringify({ token: this.cli, url, pid } satisfies CliToken));
+    replaceFile(join(this.dataDir, CONTROL_TOKEN_FILE), JSON.stringify({ token: this.control, port, pid }));
   }
 
   remove(): void {
     for (const name of [CLI_TOKEN_FILE, CONTROL_TOKEN_FILE]) rmSync(join(this.dataDir, name), { force: true });
-  }
-
-  private writeWhole(name: string, content: object): void {
-    const draft = join(this.dataDir, `${name}.new`);
-    writeFileSync(draft, JSON.stringify(content), { mode: 0o600 });
-    renameSync(draft, join(this.dataDir, name));
   }
 }

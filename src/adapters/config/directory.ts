@@ -4,6 +4,7 @@ import type { Findings } from "../../domain/config/problems.ts";
 import { UNSUPPORTED_FILES, unsupportedMessage } from "../../domain/config/unsupported.ts";
 import { messageOf } from "../../domain/errors.ts";
 import { didYouMean } from "../../domain/suggest.ts";
+import { codeOf } from "../shared/local-files.ts";
 
 const TOP_FILES = ["config", "identities", "sources"] as const;
 const FOLDERS = ["filters", "workflows", "views"] as const;
@@ -79,7 +80,7 @@ export function readText(path: string): FileText {
     if (stats.size > MAX_FILE_BYTES) return refused("is larger than 1 MiB, the limit for a config file.");
     return { content: utf8.decode(readFileSync(path)) };
   } catch (cause) {
-    const notUtf8 = (cause as NodeJS.ErrnoException).code === "ERR_ENCODING_INVALID_ENCODED_DATA";
+    const notUtf8 = codeOf(cause) === "ERR_ENCODING_INVALID_ENCODED_DATA";
     return refused(
       notUtf8 ? "is not UTF-8 text. Save it with the encoding UTF-8." : `cannot be read: ${messageOf(cause)}`,
     );

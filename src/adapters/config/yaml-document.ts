@@ -2,6 +2,7 @@ import { type Document, isAlias, isMap, isNode, isScalar, isSeq, LineCounter } f
 import type { ConfigDocument, Path } from "../../domain/config/place.ts";
 import type { Findings } from "../../domain/config/problems.ts";
 import { messageOf } from "../../domain/errors.ts";
+import { nestsDeeperThan } from "../../domain/worker/json-text.ts";
 import { MAX_YAML_DEPTH, parseDocuments } from "../shared/yaml-documents.ts";
 import { findPitfalls, type Pitfall, syntaxPitfall, TOO_DEEP, TOO_MANY_ALIASES } from "./yaml-pitfalls.ts";
 
@@ -71,11 +72,6 @@ function dataOf(document: Document): Record<string, unknown> | string {
     if (cause instanceof RangeError) return TOO_DEEP;
     return /Excessive alias/.test(messageOf(cause)) ? TOO_MANY_ALIASES : `${messageOf(cause)}.`;
   }
-}
-
-function nestsDeeperThan(levels: number, value: unknown): boolean {
-  if (typeof value !== "object" || value === null) return false;
-  return levels === 0 || Object.values(value).some((inner) => nestsDeeperThan(levels - 1, inner));
 }
 
 interface Located {

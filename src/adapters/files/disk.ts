@@ -1,6 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import { lstatSync, readFileSync, type Stats } from "node:fs";
 import { messageOf, SourceError } from "../../domain/errors.ts";
+import { codeOf } from "../shared/local-files.ts";
 import { FileProblem, lineAt } from "./front-matter.ts";
 import { itemIdOf } from "./values.ts";
 
@@ -30,10 +31,6 @@ export function readText(path: string, stats: Stats): string {
   if (!isUtf8(bytes))
     throw new FileProblem(lineAt(text, text.indexOf("\ufffd")), "The text is not UTF-8. Save it as UTF-8.");
   return text;
-}
-
-export function codeOf(error: unknown): string | undefined {
-  return (error as NodeJS.ErrnoException | null)?.code;
 }
 
 /** Trouble with the disk is an outage, so that it is never held against the item. */

@@ -4,7 +4,8 @@ import type { FilesSourceConfig } from "../../domain/config/types.ts";
 import { messageOf, SourceError } from "../../domain/errors.ts";
 import type { Item } from "../../domain/item.ts";
 import { iso } from "../../domain/records.ts";
-import { codeOf, idOfName, readText, signatureOf, sourceErrorOf, statOf } from "./disk.ts";
+import { codeOf } from "../shared/local-files.ts";
+import { idOfName, readText, signatureOf, sourceErrorOf, statOf } from "./disk.ts";
 import { FileProblem } from "./front-matter.ts";
 import { type ItemFile, readItem } from "./read-item.ts";
 

@@ -2,7 +2,8 @@ import { fstatSync, readSync, renameSync, type Stats } from "node:fs";
 import { type FileHandle, open, rm } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { codeOf, idOfName, MAX_FILE_BYTES, statOf } from "./disk.ts";
+import { codeOf } from "../shared/local-files.ts";
+import { idOfName, MAX_FILE_BYTES, statOf } from "./disk.ts";
 import { FileProblem } from "./front-matter.ts";
 
 /** How long someone who is writing a file in place is given to finish. */

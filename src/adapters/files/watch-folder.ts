@@ -1,6 +1,6 @@
 import { type FSWatcher, statSync, watch } from "node:fs";
 import { basename } from "node:path";
-import { codeOf } from "./disk.ts";
+import { codeOf } from "../shared/local-files.ts";
 
 /** A watch follows a folder that is moved away, and hears nothing when a parent or a link to it is replaced. */
 const CHECK_EVERY_MS = 500;

@@ -1,5 +1,6 @@
 import { messageOf, SourceError } from "../../domain/errors.ts";
 import { httpClient } from "../shared/http-client.ts";
+import { codeOf } from "../shared/local-files.ts";
 
 const TIMEOUT_MS = 30_000;
 
@@ -76,7 +77,7 @@ export async function exchange(api: Api, request: Exchange): Promise<Reply> {
     });
   } catch (error) {
     // A refusal from each of a host's addresses comes as an error without a message.
-    const cause = messageOf(error) || (error as NodeJS.ErrnoException).code;
+    const cause = messageOf(error) || codeOf(error);
     throw new SourceError("outage", `No answer from ${api.origin} to ${nameOf(request)}: ${cause}.`, {
       outcomeUnknown: request.writes && onSocket !== undefined,
     });

@@ -1,10 +1,11 @@
 import type { Config } from "../../domain/config/types.ts";
-import { MASK, masked } from "./masked.ts";
+import { REDACTED } from "../../domain/worker/redaction.ts";
+import { masked } from "./masked.ts";
 import { route } from "./route.ts";
 
 function redacted(config: Config): Config {
   // A webhook's address is often its only credential.
-  const channels = config.notifications.channels.map((channel) => ({ ...channel, url: channel.url && MASK }));
+  const channels = config.notifications.channels.map((channel) => ({ ...channel, url: channel.url && REDACTED }));
   return masked({ ...config, notifications: { ...config.notifications, channels } });
 }
 

@@ -1,6 +1,5 @@
 import { looksLikeSecretName, maskSecrets } from "../../domain/config/secret-text.ts";
-
-export const MASK = "[REDACTED]";
+import { REDACTED } from "../../domain/worker/redaction.ts";
 
 /** A copy of part of the config, without the secrets that someone typed straight into it. */
 export function masked<Value>(value: Value): Value {
@@ -13,6 +12,9 @@ export function masked<Value>(value: Value): Value {
 
 function maskByName(values: object): object {
   return Object.fromEntries(
-    Object.entries(values).map(([name, it]) => [name, typeof it === "string" && looksLikeSecretName(name) ? MASK : it]),
+    Object.entries(values).map(([name, it]) => [
+      name,
+      typeof it === "string" && looksLikeSecretName(name) ? REDACTED : it,
+    ]),
   );
 }

@@ -9,6 +9,7 @@ import type { Daemon } from "../../domain/ports/daemon.ts";
 import type { History } from "../../domain/ports/history.ts";
 import type { Logger } from "../../domain/ports/logger.ts";
 import type { RunOutput } from "../../domain/ports/run-files.ts";
+import { codeOf } from "../shared/local-files.ts";
 import { handleAudited } from "./audited.ts";
 import { authorize } from "./authorize.ts";
 import { EventStreams } from "./event-streams.ts";
@@ -115,7 +116,7 @@ function setSafetyHeaders(response: ServerResponse): void {
 
 function listenRefusal(error: unknown, address: string): Refusal {
   const fix = "Choose another port with --port or server.port.";
-  return (error as NodeJS.ErrnoException).code === "EADDRINUSE"
+  return codeOf(error) === "EADDRINUSE"
     ? new Refusal("port_in_use", `${address} is already in use. ${fix}`)
     : new Refusal("listen_failed", `Cannot listen on ${address} (${messageOf(error)}). ${fix}`);
 }

@@ -1,5 +1,6 @@
 import { closeSync, openSync } from "node:fs";
 import { join } from "node:path";
+import { codeOf } from "../shared/local-files.ts";
 
 export function databasePath(dataDir: string): string {
   return join(dataDir, "adispatch.db");
@@ -14,7 +15,7 @@ export function createPrivateFile(path: string): boolean {
     closeSync(openSync(path, "wx", 0o600));
     return true;
   } catch (error) {
-    if ((error as NodeJS.ErrnoException).code === "EEXIST") return false;
+    if (codeOf(error) === "EEXIST") return false;
     throw error;
   }
 }

@@ -14,6 +14,7 @@ import {
 } from "../../domain/checkup.ts";
 import { formatProblem } from "../../domain/config/problems.ts";
 import type { FilesSourceConfig } from "../../domain/config/types.ts";
+import { silentLogger } from "../../domain/ports/logger.ts";
 import { EXIT, type Context, type Exit } from "../context.ts";
 import { checkMachine } from "../doctor/machine.ts";
 import { checkPrograms } from "../doctor/programs.ts";
@@ -21,7 +22,6 @@ import { checkSecrets } from "../doctor/secrets.ts";
 import { bad, doubtful, good, print, report, tell } from "../output.ts";
 import { counted } from "../words.ts";
 
-const SILENT = { debug() {}, info() {}, warn() {}, error() {} };
 const PAINT = { ok: good, warning: doubtful, problem: bad };
 
 export async function doctor(context: Context & { envFile?: string }): Exit {
@@ -50,7 +50,7 @@ async function* examine({ configDir, dataDir }: Context): AsyncGenerator<Finding
   }
   const { config } = loaded;
   const { env } = process;
-  const github = createGithub({ clock: systemClock(), logger: SILENT, env });
+  const github = createGithub({ clock: systemClock(), logger: silentLogger, env });
   const waitingFor = (what: string) => process.stderr.isTTY && tell(`Checking ${what}…`);
 
   yield [fine("config", `${configDir} is valid.`)];
@@ -74,7 +74,7 @@ async function* examine({ configDir, dataDir }: Context): AsyncGenerator<Finding
 function checkFolder(settings: FilesSourceConfig): Promise<Finding[]> {
   const subject = `source ${settings.id}`;
   return checking(subject, "Create the folder, or correct `path` in sources.yaml.", async () => {
-    const source = createFilesSources({ logger: SILENT })(settings);
+    const source = createFilesSources({ logger: silentLogger })(settings);
     const items = await source.list({ state: "all", labels: [] });
     const faults = source.warnings().map((text) => warning(subject, text, "Edit the file."));
     return [fine(subject, `${settings.path} has ${counted(items.length, "item")}.`), ...faults];

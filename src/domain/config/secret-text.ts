@@ -1,4 +1,4 @@
-const MASK = "[REDACTED]";
+import { REDACTED } from "../worker/redaction.ts";
 
 const SECRET_WORD = /(?:^|[_-])(?:token|secret|passw(?:or)?d|(?:api|private|access)[_-]?key|credentials?)(?:$|[_-])/i;
 const POINTS_ELSEWHERE = /_(?:env|file|path)$/i;
@@ -23,15 +23,15 @@ export function holdsKnownSecret(text: string): boolean {
 export function maskSecrets(text: string): string {
   const masked = text
     .replace(PRIVATE_KEY, maskLines)
-    .replace(KNOWN_TOKEN, MASK)
-    .replace(URL_LOGIN, MASK)
-    .replace(WEBHOOK_PATH, `$1${MASK}`);
+    .replace(KNOWN_TOKEN, REDACTED)
+    .replace(URL_LOGIN, REDACTED)
+    .replace(WEBHOOK_PATH, `$1${REDACTED}`);
   return maskInlineValues(maskBlockValues(masked));
 }
 
 /** Keeps the number of lines, so that the line numbers of problems still fit. */
 function maskLines(text: string): string {
-  return text.replace(/\S[^\r\n]*/g, MASK);
+  return text.replace(/\S[^\r\n]*/g, REDACTED);
 }
 
 function maskBlockValues(text: string): string {
@@ -46,7 +46,7 @@ function maskInlineValues(text: string): string {
   for (const { 0: lead, 1: name = "", index } of text.matchAll(INLINE_ENTRY)) {
     if (index < copiedUpTo || !looksLikeSecretName(name)) continue;
     INLINE_VALUE.lastIndex = index + lead.length;
-    masked += text.slice(copiedUpTo, INLINE_VALUE.lastIndex) + MASK;
+    masked += text.slice(copiedUpTo, INLINE_VALUE.lastIndex) + REDACTED;
     INLINE_VALUE.test(text);
     copiedUpTo = INLINE_VALUE.lastIndex;
   }
