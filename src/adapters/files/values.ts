@@ -1,7 +1,7 @@
 // Front-matter values by field type. `undefined` means that the value is not of that type.
 import { isAlias, isScalar, isSeq } from "yaml";
 import type { FilesSourceConfig } from "../../domain/config/types.ts";
-import { parseInstant } from "../../domain/filter/dates.ts";
+import { parseDate } from "../../domain/filter/dates.ts";
 import type { FieldValue } from "../../domain/item.ts";
 import { iso } from "../../domain/records.ts";
 import { entryOf, type FrontMatter, textOf } from "./front-matter.ts";
@@ -49,7 +49,7 @@ export function valueOf(matter: FrontMatter, key: string, type: KeyType): FieldV
     case "boolean":
       return /^(true|yes|false|no)$/i.test(text) ? /^[ty]/i.test(text) : undefined;
     case "date": {
-      const instant = parseInstant(text.replace(/^(\S+) +(?=\d)/, "$1T").replace(/ (?=[-+Z])/, ""));
+      const instant = parseDate(text.replace(/^(\S+) +(?=\d)/, "$1T").replace(/ (?=[-+Z])/, ""));
       return instant === null ? undefined : iso(instant);
     }
     case "pull request": {

@@ -3,7 +3,7 @@ import { parseDuration } from "../duration.ts";
 const DATE = /^(\d{4})-(\d\d)-(\d\d)(T\d\d:\d\d(?::\d\d(?:\.\d+)?)?(Z|[+-]\d\d:\d\d)?)?$/;
 
 /** Epoch ms of an ISO date. Without an offset it is UTC, where `Date.parse` would take the host's zone. */
-export function parseInstant(text: string): number | null {
+export function parseDate(text: string): number | null {
   const [matched, year, month, day, time, zone] = DATE.exec(text) ?? [];
   if (!matched) return null;
   // `Date.parse` rolls 30 February over into March.
@@ -19,6 +19,6 @@ export function parseFilterDate(text: string): ((now: number) => number) | null 
     if (distance === null) return null;
     return text.startsWith("-") ? (now) => now - distance : (now) => now + distance;
   }
-  const instant = parseInstant(text);
+  const instant = parseDate(text);
   return instant === null ? null : () => instant;
 }

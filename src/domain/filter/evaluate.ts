@@ -1,6 +1,6 @@
 // Every poll evaluates every item under every workflow, so each node is turned into a closure once.
 import type { FieldValue, Item, Scalar } from "../item.ts";
-import { parseFilterDate, parseInstant } from "./dates.ts";
+import { parseDate, parseFilterDate } from "./dates.ts";
 import { builtInTypeOf, fieldValue } from "./fields.ts";
 import type { FilterNode, Predicate, Truth } from "./types.ts";
 
@@ -78,7 +78,7 @@ function equals(field: string, value: Predicate["value"]): Test<FieldValue> {
     if (typeof actual !== typeof value) return "unknown";
     if (!date) return actual === value;
     // A declared field counts as a date when both sides read as one.
-    const instant = parseInstant(String(actual));
+    const instant = parseDate(String(actual));
     if (instant !== null) return instant === date(now);
     return type === "date" ? "unknown" : actual === value;
   };
@@ -123,7 +123,7 @@ function ordered(value: Predicate["value"], sign: 1 | -1): Test<FieldValue> {
   }
   const date = typeof value === "string" ? parseFilterDate(value) : null;
   return (actual, now) => {
-    const instant = typeof actual === "string" ? parseInstant(actual) : null;
+    const instant = typeof actual === "string" ? parseDate(actual) : null;
     return date && instant !== null ? sign * (instant - date(now)) > 0 : "unknown";
   };
 }

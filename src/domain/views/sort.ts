@@ -1,5 +1,5 @@
 import type { SortKey } from "../config/types.ts";
-import { parseInstant } from "../filter/dates.ts";
+import { parseDate } from "../filter/dates.ts";
 import { type FieldInfo, fieldValue } from "../filter/fields.ts";
 import type { Item } from "../item.ts";
 import { compareNatural } from "../natural-order.ts";
@@ -31,7 +31,7 @@ function rank(item: Item, { field, direction, order }: SortKey, isDate: boolean)
     const position = order.indexOf(text);
     return position >= 0 ? { tier: LISTED, value: position, sign } : { tier: UNLISTED, value: text, sign: 1 };
   }
-  const comparable = isDate ? parseInstant(text) : typeof value === "number" ? value : text.toLowerCase();
+  const comparable = isDate ? parseDate(text) : typeof value === "number" ? value : text.toLowerCase();
   return comparable === null ? EMPTY : { tier: UNLISTED, value: comparable, sign };
 }
 

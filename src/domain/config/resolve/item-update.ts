@@ -1,4 +1,4 @@
-import { parseInstant } from "../../filter/dates.ts";
+import { parseDate } from "../../filter/dates.ts";
 import { WRITABLE_FILE_FIELDS } from "../../filter/fields.ts";
 import type { FieldType } from "../../filter/types.ts";
 import type { FieldValue } from "../../item.ts";
@@ -19,7 +19,7 @@ const VALUE_RULES: Record<FieldType, { expected: string; holds(value: unknown): 
   boolean: { expected: "true or false", holds: (value) => typeof value === "boolean" },
   date: {
     expected: "a date such as 2030-01-31",
-    holds: (value) => typeof value === "string" && parseInstant(value) !== null,
+    holds: (value) => typeof value === "string" && parseDate(value) !== null,
   },
   "string[]": {
     expected: "a list of texts",
