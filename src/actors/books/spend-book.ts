@@ -1,4 +1,5 @@
 import { DAY, QUARTER_HOUR } from "../../domain/duration.ts";
+import { getOrCreate } from "../../domain/maps.ts";
 import type { Store } from "../../domain/ports/store.ts";
 import type { SpendRecord } from "../../domain/records.ts";
 
@@ -28,8 +29,7 @@ export class SpendBook {
 
   private addCost(at: number, workflowId: string, costUsd: number): void {
     const quarter = at - (at % QUARTER_HOUR);
-    const costs = this.quarters.get(quarter) ?? new Map<string, number>();
+    const costs = getOrCreate(this.quarters, quarter, () => new Map());
     for (const key of ["", workflowId]) costs.set(key, (costs.get(key) ?? 0) + costUsd);
-    this.quarters.set(quarter, costs);
   }
 }

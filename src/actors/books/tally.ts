@@ -1,3 +1,4 @@
+import { getOrCreate } from "../../domain/maps.ts";
 import { Histogram } from "../../domain/metrics.ts";
 import type { Row } from "../../domain/ports/store.ts";
 import type { RunRecord } from "../../domain/records.ts";
@@ -44,9 +45,7 @@ export class Tally {
   }
 
   of(workflowId: string): WorkflowTally {
-    const tally = this.workflows.get(workflowId) ?? new WorkflowTally();
-    this.workflows.set(workflowId, tally);
-    return tally;
+    return getOrCreate(this.workflows, workflowId, () => new WorkflowTally());
   }
 
   private countStart({ createdAt, scheduledFor, startedAt }: RunRecord): void {

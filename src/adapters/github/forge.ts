@@ -29,16 +29,14 @@ export function createForge(repository: Repository, pulls: PullRequests, activit
 
     async commitAuthor({ identity, signal }) {
       const client = repository.clientOf(identity);
-      if (!authors.has(client)) {
-        const login = await client.login();
-        const reply = await client.request({ path: `/users/${segment(login)}`, signal, urgent: true });
-        const { hostname } = new URL(urlFor(client));
-        authors.set(client, {
-          name: login,
-          email: `${(reply.body as { id: number }).id}+${login}@users.noreply.${hostname}`,
-        });
-      }
-      return authors.get(client)!;
+      const known = authors.get(client);
+      if (known) return known;
+      const login = await client.login();
+      const reply = await client.request({ path: `/users/${segment(login)}`, signal, urgent: true });
+      const { hostname } = new URL(urlFor(client));
+      const author = { name: login, email: `${(reply.body as { id: number }).id}+${login}@users.noreply.${hostname}` };
+      authors.set(client, author);
+      return author;
     },
 
     async pullRequestHead(itemId, options) {

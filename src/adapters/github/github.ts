@@ -1,5 +1,6 @@
 import type { Finding } from "../../domain/checkup.ts";
 import type { Config, GithubSourceConfig, Identity } from "../../domain/config/types.ts";
+import { getOrCreate } from "../../domain/maps.ts";
 import type { Clock } from "../../domain/ports/clock.ts";
 import type { Credentials } from "../../domain/ports/credentials.ts";
 import type { Logger } from "../../domain/ports/logger.ts";
@@ -31,8 +32,7 @@ export function createGithub(deps: { clock: Clock; logger: Logger; env: NodeJS.P
 
     openSource(config, identities) {
       const key = JSON.stringify([config, identities]);
-      if (!sources.has(key)) sources.set(key, createSource(config, identities, { clock: deps.clock, clients }));
-      return sources.get(key)!;
+      return getOrCreate(sources, key, () => createSource(config, identities, { clock: deps.clock, clients }));
     },
 
     checkSource: async (source, config) =>

@@ -1,5 +1,6 @@
 import { SourceError } from "../../domain/errors.ts";
 import type { Item } from "../../domain/item.ts";
+import { getOrCreate } from "../../domain/maps.ts";
 import type { ReadOptions, Source } from "../../domain/ports/source.ts";
 import { isTrustedAuthor } from "../../domain/trust.ts";
 import type { ReadEvents } from "./events.ts";
@@ -58,8 +59,7 @@ export function createTrustFacts(
     // New text deserves a new look at the people behind it.
     const changed = lastUpdates.get(item.id) !== item.updatedAt;
     const people = new Map<string | null, ReturnType<typeof personOf>>();
-    const person = (who: string | null) =>
-      people.get(who) ?? people.set(who, personOf(who, options, changed)).get(who)!;
+    const person = (who: string | null) => getOrCreate(people, who, () => personOf(who, options, changed));
     const withPerson = async <T extends { by: string | null }>(act: T) => ({ ...act, by: await person(act.by) });
     try {
       const author = await person(login);
