@@ -1,7 +1,7 @@
 import { join, resolve } from "node:path";
 import type { Dirs, Local } from "./local.ts";
 
-export const DEFAULT_CONFIG_DIR = "adispatch";
+const DEFAULT_CONFIG_DIR = "adispatch";
 export const DATA_DIR_NAME = ".data";
 
 export const EXIT = { ok: 0, failed: 1, usage: 2, unreachable: 3, timedOut: 4, cannotStart: 78 };

@@ -4,7 +4,7 @@ import { EXIT, resolveDirs } from "./context.ts";
 import { declareCommands } from "./declare-commands.ts";
 import type { Local } from "./local.ts";
 
-export const VERSION = manifest.version;
+const VERSION = manifest.version;
 
 /** `argv` holds only the user's arguments. Gives the exit code once all output is written. */
 export async function runCli(argv: string[], local: () => Promise<Local>): Promise<number> {

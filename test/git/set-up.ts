@@ -9,7 +9,7 @@ import { findGitWork } from "../../src/adapters/shared/git-work.ts";
 import { startGithubDouble } from "../support/github-double/index.ts";
 
 export const BRANCH = "adispatch/issue-1";
-export const NEVER = new AbortController().signal;
+const NEVER = new AbortController().signal;
 const author = { name: "coder[bot]", email: "coder@example.com" };
 
 export const failureOf = (promise) =>

@@ -15,7 +15,7 @@ export const failureOf = (promise) =>
   );
 
 /** Stands still until it is moved, or until something waits for it: then it jumps to that instant. */
-export function jumpingClock() {
+function jumpingClock() {
   let now = Date.parse("2030-01-01T00:00:00Z");
   return {
     now: () => now,

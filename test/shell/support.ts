@@ -7,7 +7,7 @@ import { silentLogger as logger } from "../../src/domain/ports/logger.ts";
 export const table = process.platform === "linux" ? procTable : psTable;
 export const DAEMON_ENV = { PATH: process.env.PATH, HOME: "/home/daemon", LANG: "C", DAEMON_ONLY: "private" };
 
-export const shellOn = (platform?) => (deps) => createShell({ ...deps, env: DAEMON_ENV, logger }, platform);
+const shellOn = (platform?) => (deps) => createShell({ ...deps, env: DAEMON_ENV, logger }, platform);
 export const create = shellOn();
 
 /** The host's own set-up, and as much of macOS's as the host has: bash as sh, and ps in place of /proc. */

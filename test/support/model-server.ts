@@ -17,7 +17,7 @@ export interface ModelRequest {
 }
 
 /** What every call reports: 1,000 tokens in, 400 of them cached, and 50 out. */
-export const CALL_TOKENS = { input: 1000, cached: 400, output: 50 };
+const CALL_TOKENS = { input: 1000, cached: 400, output: 50 };
 
 function messagesEvents(reply, id: number, model: string) {
   const [name, input] = reply.answer ? ["StructuredOutput", reply.answer] : [reply.tool, reply.input];

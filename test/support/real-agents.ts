@@ -6,7 +6,7 @@ import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { startModelServer } from "./model-server.ts";
 
-export const CLI_VERSIONS = { "@anthropic-ai/claude-code": "2.1.358", "@openai/codex": "0.177.4" };
+const CLI_VERSIONS = { "@anthropic-ai/claude-code": "2.1.358", "@openai/codex": "0.177.4" };
 export const MADE_UP_KEY = "sk-made-up-for-tests-0123456789";
 const PORT = 8099;
 const RELAY = fileURLToPath(new URL("model-server-relay.mjs", import.meta.url));

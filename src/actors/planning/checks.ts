@@ -19,7 +19,7 @@ const CONTEXT_KINDS = { workflow: "workflow_condition", item: "item_condition", 
 // By the script's own object, so that a reload starts afresh.
 const cache = new WeakMap<CheckScript, { check: Api.Check; until: number }>();
 
-export function scriptsOf({ conditions, shellFilter }: Workflow, kind: Kind): CheckScript[] {
+function scriptsOf({ conditions, shellFilter }: Workflow, kind: Kind): CheckScript[] {
   return kind === "shell_filter" ? (shellFilter ? [shellFilter] : []) : conditions[kind];
 }
 

@@ -44,7 +44,7 @@ export function workflowObstacle(
   return isKept ? { decision: "global_limit", reason: `the free slot is kept for ${claimants[0]}` } : null;
 }
 
-export function limitObstacle(core: Core, workflow: Workflow, pretended: number): Verdict | null {
+function limitObstacle(core: Core, workflow: Workflow, pretended: number): Verdict | null {
   const [own, ownLimit] = [core.ledger.slotsUsed(workflow.id) + pretended, settingsOf(core, workflow).maxConcurrent];
   if (own >= ownLimit)
     return { decision: "workflow_limit", reason: `workflow limit reached (${own}/${ownLimit} active)` };

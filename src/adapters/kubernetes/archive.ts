@@ -5,7 +5,7 @@ import { join, posix } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { extract, type Header, type Pack } from "tar-stream";
 
-export const LIMITS = { bytes: 8 * 1024 ** 3, entries: 1_000_000 };
+const LIMITS = { bytes: 8 * 1024 ** 3, entries: 1_000_000 };
 
 export interface Entry {
   path: string;

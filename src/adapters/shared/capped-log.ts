@@ -5,7 +5,7 @@ import { wholeCharacters } from "../../domain/worker/redaction.ts";
 import { FILES, logFile, truncationMark } from "./data-layout.ts";
 import { makePrivateDir, readAt, statOf, withFile, writeAt } from "./local-files.ts";
 
-export const TAIL_BYTES = 1024 * 1024;
+const TAIL_BYTES = 1024 * 1024;
 /** Twice the tail, so that writes after the last checkpoint never overwrite what that checkpoint counts on. */
 const RING_BYTES = 2 * TAIL_BYTES;
 

@@ -10,7 +10,7 @@ export const RECORD = "cast(json as blob) as json";
 const UNSTORABLE = /[\0\ud800-\udfff]/gu;
 
 /** libsql cuts text at NUL and mangles lone surrogates. Escaped, keys stay distinct and JSON keeps its meaning. */
-export function storableText(text: string): string {
+function storableText(text: string): string {
   return text.replace(UNSTORABLE, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
 }
 

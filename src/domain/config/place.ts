@@ -15,7 +15,7 @@ export interface ConfigDocument {
   textOf(path: Path): string | undefined;
 }
 
-export function formatPath(path: Path): string {
+function formatPath(path: Path): string {
   return path.map((step, index) => (typeof step === "number" ? `[${step}]` : index ? `.${step}` : step)).join("");
 }
 

@@ -61,7 +61,7 @@ const GROUPS: [string[], Rule][] = [
 
 const RULES = new Map(GROUPS.flatMap(([names, rule]) => names.map((name) => [name, rule] as const)));
 
-export const PLACEHOLDER_NAMES = [...RULES.keys()].filter((name) => !name.endsWith("*"));
+const PLACEHOLDER_NAMES = [...RULES.keys()].filter((name) => !name.endsWith("*"));
 
 const MEMBER = /^(parameters|source\.vars)\.(.+)$/;
 const FAMILIES = new Set([...RULES.keys()].map((name) => name.split(".")[0]));

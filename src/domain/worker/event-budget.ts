@@ -2,9 +2,9 @@ import type { JobEvent, Stream } from "../ports/executor.ts";
 import { type EventLine, parseEventLine } from "./event-lines.ts";
 import type { Redactor } from "./redaction.ts";
 
-export const MAX_EVENTS = 5000;
-export const MAX_EVENT_BYTES = 4 * 1024 * 1024;
-export const MAX_WARNINGS = 20;
+const MAX_EVENTS = 5000;
+const MAX_EVENT_BYTES = 4 * 1024 * 1024;
+const MAX_WARNINGS = 20;
 /** Past the limits, the newest `status` and `usage` of a stream still get through this often. */
 export const LATE_STATUS_INTERVAL_MS = 2000;
 const LATE_STATUS_LENGTH = 500;

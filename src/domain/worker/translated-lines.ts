@@ -3,7 +3,7 @@ import type { PlacedEvent } from "./event-budget.ts";
 import { fromBytes, NO_CARRY, type Redactor, toBytes } from "./redaction.ts";
 
 /** An agent prints a whole tool result, such as an image, as one line. */
-export const MAX_TRANSLATED_LINE_BYTES = 8 * 1024 * 1024;
+const MAX_TRANSLATED_LINE_BYTES = 8 * 1024 * 1024;
 const LEFT_OUT = "[adispatch: a line of more than 8 MiB was left out]\n";
 
 export interface LinePosition {

@@ -21,7 +21,7 @@ const ICONS = new Map<string, LucideIcon>([
 const rankOf = ({ machine }: TreeActor) => [...ICONS.keys()].indexOf(machine);
 
 /** An actor's id without what its place in the tree already says. */
-export function nameOf({ id, machine, runId }: TreeActor): string {
+function nameOf({ id, machine, runId }: TreeActor): string {
   if (machine === "run") return `run ${shortId(runId!)}`;
   const skipped = ["source", "workflow"].includes(machine) ? 1 : 2;
   return id.split(":").slice(skipped).join(":") || machine;

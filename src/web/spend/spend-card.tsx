@@ -61,7 +61,7 @@ export function ItemSpend({ itemKey }: { itemKey: string }) {
   );
 }
 
-export function SpentFact({ spent }: { spent: Api.Spent }) {
+function SpentFact({ spent }: { spent: Api.Spent }) {
   return (
     <span>
       {spentText(spent)} {spent.unknownRuns > 0 && <span class="small muted">({unknownText(spent)})</span>}

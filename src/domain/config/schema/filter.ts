@@ -3,7 +3,7 @@ import { Id, SCHEMA_OPTIONS, type } from "./values.ts";
 
 // One shape with optional keys, not a union of five: "all, any, not, use or a predicate" is checked when the
 // node is resolved, which gives one plain message instead of one for each shape that did not fit.
-export const FilterNodeSchema = scope(
+const FilterNodeSchema = scope(
   {
     node: {
       "+": "reject",
