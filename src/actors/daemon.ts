@@ -21,7 +21,7 @@ import { readiness, status } from "./reports/status.ts";
 import { why } from "./reports/why.ts";
 import { describeWorkflow, describeWorkflowInDetail, describeWorkflows } from "./reports/workflows.ts";
 import { createRuntime } from "./runtime.ts";
-import { createViews } from "./views.ts";
+import { createViews } from "./views/views.ts";
 
 /** The process's own hold on the daemon, beside what the API may do. */
 export interface Lifecycle {

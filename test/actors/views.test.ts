@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { expect, test, vi } from "vitest";
-import { createViews } from "../../src/actors/views.ts";
+import { createViews } from "../../src/actors/views/views.ts";
 import { ViewItems } from "../../src/domain/api/replies.ts";
 import { github, item, where } from "../domain/samples.ts";
 

@@ -1,13 +1,13 @@
-import type * as Api from "../domain/api/replies.ts";
-import type { Config, View } from "../domain/config/types.ts";
-import { Refusal } from "../domain/errors.ts";
-import type { Clock } from "../domain/ports/clock.ts";
-import type { Daemon } from "../domain/ports/daemon.ts";
-import type { History } from "../domain/ports/history.ts";
-import type { OpenSource } from "../domain/ports/source.ts";
-import { iso } from "../domain/records.ts";
-import { didYouMean } from "../domain/suggest.ts";
-import { readView, type ViewReading } from "./view-reading.ts";
+import type * as Api from "../../domain/api/replies.ts";
+import type { Config, View } from "../../domain/config/types.ts";
+import { Refusal } from "../../domain/errors.ts";
+import type { Clock } from "../../domain/ports/clock.ts";
+import type { Daemon } from "../../domain/ports/daemon.ts";
+import type { History } from "../../domain/ports/history.ts";
+import type { OpenSource } from "../../domain/ports/source.ts";
+import { iso } from "../../domain/records.ts";
+import { didYouMean } from "../../domain/suggest.ts";
+import { readView, type ViewReading } from "./read-view.ts";
 
 const CACHE_MS = 30_000;
 

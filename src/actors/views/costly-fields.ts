@@ -1,8 +1,8 @@
-import type { Config } from "../domain/config/types.ts";
-import { messageOf } from "../domain/errors.ts";
-import { costlyGroupsOf, fieldValue } from "../domain/filter/fields.ts";
-import type { Item } from "../domain/item.ts";
-import type { OpenSource } from "../domain/ports/source.ts";
+import type { Config } from "../../domain/config/types.ts";
+import { messageOf } from "../../domain/errors.ts";
+import { costlyGroupsOf, fieldValue } from "../../domain/filter/fields.ts";
+import type { Item } from "../../domain/item.ts";
+import type { OpenSource } from "../../domain/ports/source.ts";
 
 const CONCURRENT_LOOKUPS = 8;
 

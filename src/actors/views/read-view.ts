@@ -1,17 +1,17 @@
-import type * as Api from "../domain/api/replies.ts";
-import type { Config, SortKey, View, ViewColumn } from "../domain/config/types.ts";
-import { messageOf } from "../domain/errors.ts";
-import { evaluateFilter } from "../domain/filter/evaluate.ts";
-import { fieldNamesOf, fieldsOf, VIEW_FIELDS } from "../domain/filter/fields.ts";
-import { pushdownOf } from "../domain/filter/pushdown.ts";
-import type { Item } from "../domain/item.ts";
-import type { History } from "../domain/ports/history.ts";
-import type { OpenSource } from "../domain/ports/source.ts";
-import { fieldsShownBy, groupFieldOf, rowOf } from "../domain/views/rows.ts";
-import { withRunFields } from "../domain/views/run-fields.ts";
-import { placeInSections } from "../domain/views/sections.ts";
-import { sortItems } from "../domain/views/sort.ts";
-import { createCostlyFields } from "./view-costly-fields.ts";
+import type * as Api from "../../domain/api/replies.ts";
+import type { Config, SortKey, View, ViewColumn } from "../../domain/config/types.ts";
+import { messageOf } from "../../domain/errors.ts";
+import { evaluateFilter } from "../../domain/filter/evaluate.ts";
+import { fieldNamesOf, fieldsOf, VIEW_FIELDS } from "../../domain/filter/fields.ts";
+import { pushdownOf } from "../../domain/filter/pushdown.ts";
+import type { Item } from "../../domain/item.ts";
+import type { History } from "../../domain/ports/history.ts";
+import type { OpenSource } from "../../domain/ports/source.ts";
+import { fieldsShownBy, groupFieldOf, rowOf } from "../../domain/views/rows.ts";
+import { withRunFields } from "../../domain/views/run-fields.ts";
+import { placeInSections } from "../../domain/views/sections.ts";
+import { sortItems } from "../../domain/views/sort.ts";
+import { createCostlyFields } from "./costly-fields.ts";
 
 const MAX_ROWS = 2000;
 
