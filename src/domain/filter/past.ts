@@ -4,8 +4,9 @@ import { isSameLabel, labelsOf, matchesQuery } from "./pushdown.ts";
 import type { FilterNode } from "./types.ts";
 
 /**
- * Whether the item did not match at some point of its past, which `changes` gives oldest first. This is how a label
- * that was taken off and put back between two polls is noticed. An unknown result proves nothing.
+ * Whether one of `changes`, oldest first, made the item stop matching. This is how a label that was taken off and put
+ * back between two polls is noticed. An unknown result proves nothing. Neither does a past that begins unmatched: the
+ * label that started the run may be stamped later than the `updatedAt` that the run read.
  */
 export function stoppedMatching(
   filter: FilterNode | null,
@@ -15,9 +16,11 @@ export function stoppedMatching(
   now: number,
 ): boolean {
   let earlier = item;
+  let wasUnmatchedLater = false;
   for (const change of changes.toReversed()) {
     earlier = { ...earlier, fields: fieldsBefore(change, earlier) };
-    if (!matchesQuery(earlier, query) || evaluateFilter(filter, earlier, now) === false) return true;
+    if (!matchesQuery(earlier, query) || evaluateFilter(filter, earlier, now) === false) wasUnmatchedLater = true;
+    else if (wasUnmatchedLater) return true;
   }
   return false;
 }

@@ -164,6 +164,8 @@ test("an item stopped matching only if some step of its past shows it", () => {
   expect(stopped("closed reopened")).toBe(true);
   expect(stopped("-ready +ready -go +go")).toBe(false);
   expect(stopped("+docs")).toBe(false);
+  expect(stopped("+docs +ready +go")).toBe(false);
+  expect(stopped("+ready -ready +ready +go")).toBe(true);
   expect(stopped("+docs", where("checks", "equals", "success"))).toBe(false);
   expect(subject.fields.labels).toEqual(["Ready", "go", "docs"]);
 });
