@@ -16,8 +16,9 @@ export async function resolveRunId(client: Client, prefix: string): Promise<stri
   if (prefix === "") throw new Refusal("usage", "The run's id is empty.");
   const { runs } = await client.get<Api.RunList>("/runs", { idPrefix: prefix, limit: 5 });
   const ids = runs.map(({ id }) => id);
-  if (ids.length === 1) return ids[0]!;
-  if (ids.length === 0) throw new Refusal("not_found", `No run's id begins with "${prefix}".`);
+  const [id, another] = ids;
+  if (id === undefined) throw new Refusal("not_found", `No run's id begins with "${prefix}".`);
+  if (another === undefined) return id;
   throw new Refusal("ambiguous_id", [`"${prefix}" fits several runs. Give more of the id:`, ...ids].join("\n  "));
 }
 

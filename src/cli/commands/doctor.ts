@@ -35,9 +35,10 @@ export async function doctor(context: Context & { envFile?: string }): Exit {
     }
   }
   const all = [...findings.values()];
-  const [problems, warnings] = ["problem", "warning"].map((level) => all.filter((it) => it.level === level).length);
+  const count = (level: string) => all.filter((it) => it.level === level).length;
+  const [problems, warnings] = [count("problem"), count("warning")];
   report(context, { ok: problems === 0, findings: all }, () =>
-    print("", `${counted(problems!, "problem")}, ${counted(warnings!, "warning")}.`),
+    print("", `${counted(problems, "problem")}, ${counted(warnings, "warning")}.`),
   );
   return problems === 0 ? EXIT.ok : EXIT.failed;
 }

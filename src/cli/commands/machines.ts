@@ -7,11 +7,12 @@ import { printJson } from "../output.ts";
 export async function machines({ format }: Context & { format: "mermaid" | "json" }, name?: string): Exit {
   const all = describeMachines();
   const charts = all.filter((chart) => name === undefined || chart.name === name);
-  if (charts.length === 0) {
+  const [first] = charts;
+  if (!first) {
     throw new Refusal("usage", `There is no machine "${name}". Use one of: ${all.map((it) => it.name).join(", ")}.`);
   }
-  if (format === "json") return printJson(name === undefined ? { machines: charts } : charts[0]);
+  if (format === "json") return printJson(name === undefined ? { machines: charts } : first);
   // A Mermaid file holds one diagram, so several are printed as Markdown.
   const sections = charts.map((chart) => `## ${chart.name}\n\n\`\`\`mermaid\n${toMermaid(chart)}\`\`\`\n`);
-  process.stdout.write(name === undefined ? sections.join("\n") : toMermaid(charts[0]!));
+  process.stdout.write(name === undefined ? sections.join("\n") : toMermaid(first));
 }

@@ -33,8 +33,9 @@ const formats = new Map<string, Intl.DateTimeFormat>();
 export function clock(at: string | number, style: keyof typeof STYLES, timeZone?: string): string {
   const key = `${style} ${timeZone}`;
   const zone = timeZone && ({ timeZone, timeZoneName: "short" } as const);
-  if (!formats.has(key)) formats.set(key, new Intl.DateTimeFormat(undefined, { ...STYLES[style], ...zone }));
-  return formats.get(key)!.format(new Date(at));
+  const format = formats.get(key) ?? new Intl.DateTimeFormat(undefined, { ...STYLES[style], ...zone });
+  formats.set(key, format);
+  return format.format(new Date(at));
 }
 
 export function bytes(size: number): string {
