@@ -95,7 +95,7 @@ function declareRuns(program: Command, lazy: Lazy): void {
     .option("-w, --workflow <ids>", "only these workflows (a comma list)")
     .option("--status <statuses>", "only these statuses (a comma list)")
     .option("--trigger <type>", "source, schedule, manual, follow_up or unblock")
-    .option("--item <key>", "only this item, as <source>:<id>")
+    .option("--item <item>", "only this item: 7, <source>:7, owner/repo#7 or its URL")
     .option("--result <result>", "success or failure")
     .option("--active", "only runs that have not ended")
     .option("--question", "only runs whose question waits for an answer")

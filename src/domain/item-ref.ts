@@ -1,6 +1,7 @@
 import { basename } from "node:path";
 import type { SourceConfig } from "./config/types.ts";
 import { Refusal } from "./errors.ts";
+import { itemKey } from "./item.ts";
 
 interface Reading {
   number: string;
@@ -8,6 +9,7 @@ interface Reading {
 }
 
 const NUMBER = /^#?(\d{1,15})$/;
+const KEY = /^[\w-]+:(?:0|[1-9]\d*)$/;
 const WITH_SOURCE = /^([A-Za-z0-9][\w-]*):(?!\/\/)(.+)$/;
 const WITH_REPOSITORY = /^([\w.-]+\/[\w.-]+)#(\d{1,15})$/;
 /** Any host, for GitHub Enterprise. A copied address often goes on with a tab or a comment's anchor. */
@@ -31,6 +33,13 @@ export function resolveItemRef(ref: string, sources: SourceConfig[]): { sourceId
     throw refusal(`is ambiguous. Write one of: ${fitting.map(({ id }) => `${id}:${itemId}`).join(", ")}.`);
   }
   return { sourceId: source.id, itemId };
+}
+
+/** A key is taken as it is, since its runs outlast the source in the config. */
+export function itemKeyOfRef(ref: string, sources: SourceConfig[]): string {
+  if (KEY.test(ref)) return ref;
+  const { sourceId, itemId } = resolveItemRef(ref, sources);
+  return itemKey(sourceId, itemId);
 }
 
 function readWithSource(ref: string): Reading | null {

@@ -29,7 +29,7 @@ test.concurrent("a run can be started, followed, listed and looked into", async 
   expect(followed).toMatchObject({ code: 1, stdout: "out 5\n", stderr: expect.stringContaining("Too hard.") });
   const tail = (await shared.daemon.runs({ workflow: "code" }))[0].id.slice(-8);
   const [runs, show, logs, view] = await Promise.all([
-    cli("runs", "--item", "items:1"),
+    cli("runs", "--item", "1"),
     cli("show", tail),
     cli("logs", tail),
     cli("view", "board"),

@@ -206,6 +206,7 @@ const view = { id: "board", title: "Board", sources: ["issues"] };
 const config = {
   server: { allowedHosts: ["box.example", "Proxy.example:443"] },
   notifications: { channels: [{ id: "chat", type: "webhook", on: [], url: "https://chat.example/hunter2" }] },
+  sources: {},
   workflows: { coder: { execute: { env: action.config.env } } },
   views: { board: { ...view, file: "v.yaml", columns, sort: [], filter: null, groupByFirst: false, sections: [] } },
 };

@@ -1,5 +1,6 @@
 import { Readable } from "node:stream";
 import { Refusal } from "../../domain/errors.ts";
+import { itemKeyOfRef } from "../../domain/item-ref.ts";
 import type { Stream } from "../../domain/ports/executor.ts";
 import type { History } from "../../domain/ports/history.ts";
 import type { RunOutput } from "../../domain/ports/run-files.ts";
@@ -33,8 +34,9 @@ export const runRoutes = [
     role: "viewer",
     query: "RunsQuery",
     reply: "RunList",
-    async handle({ history }, { query }) {
-      const { workflow: workflowIds, status: statuses, item: itemKey, limit = 50, offset = 0, ...rest } = query;
+    async handle({ daemon, history }, { query }) {
+      const { workflow: workflowIds, status: statuses, item, limit = 50, offset = 0, ...rest } = query;
+      const itemKey = item && itemKeyOfRef(item, Object.values(daemon.config().sources));
       const { runs, total } = await history.runs({ ...rest, workflowIds, statuses, itemKey, limit, offset });
       return { runs: runs.map(toRun), total, limit, offset };
     },
