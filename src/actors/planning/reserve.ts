@@ -70,7 +70,7 @@ export function reserve(core: Core, reservation: Reservation): RunRecord {
   return record;
 }
 
-/** Takes back an admission whose commit failed, so that a start that was answered with an error never runs. */
+/** Takes back an admission whose commit failed, so that no run follows a request that got an error. */
 export function dropReservation(core: Core, runId: string, problem: string): void {
   const { record } = core.runs.get(runId);
   core.unconfirmedRuns.delete(runId);

@@ -39,7 +39,7 @@ export function listReader<Raw, T>(origin: Origin, pick: (raw: Raw) => T[]): Rea
 
   async function readPage(path: string, before: Page<T> | undefined, options?: CallOptions): Promise<Page<T>> {
     const client = origin.reader();
-    // The ETag leaves out the `Link` header, so a full last page can gain a successor behind a 304.
+    // A 304 says nothing of the `Link` header: a page that was full may have another after it by now.
     const mayHaveSuccessor = before?.next === null && before.value.length >= PAGE_SIZE;
     const etag = mayHaveSuccessor ? undefined : before?.etag;
     const reply = await client.request({ ...callOptions(options), path, etag });
