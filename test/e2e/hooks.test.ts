@@ -96,7 +96,7 @@ test.concurrent("a halted hook notifies, and a retry resumes it in the workspace
       id: expect.any(Number),
       event: "lifecycle_action_failed",
       createdAt: expect.any(String),
-      text: expect.stringContaining(`adispatch retry ${id}`),
+      text: expect.stringContaining(`exit code 1. Retry it with: adispatch retry ${id}`),
       payload: expect.objectContaining({ actionId: id, runId: run.id, reason: "exit code 1" }),
       key: "key-1234",
     },

@@ -36,7 +36,8 @@ export function changeAction(
 
 export function notifyOfFailure(core: Core, { record }: RunEntry, action: ActionRecord): void {
   const reason = action.lastError?.message;
-  const advice = action.halted ? ` Retry it with: adispatch retry ${action.id}` : "";
+  const stop = reason?.endsWith(".") ? "" : ".";
+  const advice = action.halted ? `${stop} Retry it with: adispatch retry ${action.id}` : "";
   const text = `Action ${action.name} (${action.hook}) of ${record.workflowId} run ${record.id} failed: ${reason}${advice}`;
   core.notify("lifecycle_action_failed", text, {
     actionId: action.id,

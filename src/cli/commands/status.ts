@@ -52,10 +52,11 @@ function sourceFacts({ id, error, retryAt, lastPollAt, warnings }: Api.SourceSta
   ];
 }
 
-function quotaFact({ identity, remaining, limit, resetAt, waitingUntil }: Api.Quota): Fact {
-  if (waitingUntil) return ["Quota", doubtful(`${identity}: rate limited, goes on ${relativeTime(waitingUntil)}`)];
+function quotaFact({ identity, resource, remaining, limit, resetAt, waitingUntil }: Api.Quota): Fact {
+  const name = resource === "graphql" ? `${identity} (GraphQL)` : identity;
+  if (waitingUntil) return ["Quota", doubtful(`${name}: rate limited, goes on ${relativeTime(waitingUntil)}`)];
   const reset = resetAt ? `, resets ${relativeTime(resetAt)}` : "";
-  return ["Quota", remaining === null ? null : `${identity}: ${remaining} of ${limit} requests left${reset}`];
+  return ["Quota", remaining === null ? null : `${name}: ${remaining} of ${limit} requests left${reset}`];
 }
 
 function pauseFact({ credentials, kind, until, reason }: Api.Status["pausedCredentials"][number]): Fact {
