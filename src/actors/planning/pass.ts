@@ -40,18 +40,21 @@ export async function admitProposals(core: Core, signal: AbortSignal): Promise<v
     if (lane.isBeingChecked || workflowObstacle(core, lane.workflow)) continue;
     if (lane.priorityGroups.length > 0) await rankByCostlyFields(core, lane, signal);
     const rest = lane.waiting();
-    cursors.push({ lane, priority: settingsOf(core, lane.workflow).priority, next: rest.next().value, rest });
+    const next = rest.next().value;
+    if (next) cursors.push({ lane, priority: settingsOf(core, lane.workflow).priority, next, rest });
   }
 
-  while (!signal.aborted) {
-    cursors = cursors.filter((cursor) => canGoOn(core, cursor));
-    if (cursors.length === 0) break;
+  while (!signal.aborted && cursors.length > 0) {
     const cursor = cursors.reduce((best, other) => (compareCursors(other, best) < 0 ? other : best));
-    if (passOverHeld(core, cursor)) continue;
-    const checked = considerNext(core, cursor, step.startedRunIds);
-    if (await finishesInTime(core, checked)) continue;
-    cursors = cursors.filter((other) => other !== cursor);
-    void goOnAlone(core, cursor, checked);
+    if (!canGoOn(core, cursor)) {
+      // What stops one often stops them all, such as the global limit.
+      cursors = cursors.filter((other) => canGoOn(core, other));
+      continue;
+    }
+    const checked = !passOverHeld(core, cursor) && considerNext(core, cursor, step.startedRunIds);
+    const isSlow = checked && !(await finishesInTime(core, checked));
+    if (isSlow) void goOnAlone(core, cursor, checked);
+    if (isSlow || !cursor.next) cursors = cursors.filter((other) => other !== cursor);
   }
   // The pass that took over has left out the lane that this one was waiting for.
   if (signal.aborted) return cuePlanning(core);
