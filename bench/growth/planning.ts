@@ -1,6 +1,6 @@
 // Many workflows, many items, and many missed cron slots.
 import { pathToFileURL } from "node:url";
-import { DAY } from "../../src/domain/time-zone.ts";
+import { DAY } from "../../src/domain/duration.ts";
 import { onLabel } from "../../test/e2e/workshop.ts";
 import { settled } from "../../test/support/polling.ts";
 import type { Row } from "../report.ts";

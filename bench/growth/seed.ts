@@ -3,7 +3,7 @@ import { setImmediate } from "node:timers/promises";
 import { databasePath } from "../../src/adapters/store/paths.ts";
 import { openStore } from "../../src/adapters/store/store.ts";
 import { iso } from "../../src/domain/records.ts";
-import { DAY } from "../../src/domain/time-zone.ts";
+import { DAY } from "../../src/domain/duration.ts";
 import { hasLabel, item } from "../../test/e2e/workshop.ts";
 import type { Daemon } from "../subject.ts";
 

@@ -2,7 +2,7 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { iso } from "../../src/domain/records.ts";
-import { DAY } from "../../src/domain/time-zone.ts";
+import { DAY } from "../../src/domain/duration.ts";
 import { basics } from "../../test/e2e/workshop.ts";
 import { absolute, figure, type Line, type Row } from "../report.ts";
 import { Daemon, using } from "../subject.ts";
