@@ -1,6 +1,8 @@
-import { spawnSync } from "node:child_process";
-import { chmodSync, rmSync, writeFileSync } from "node:fs";
-import { basename, resolve } from "node:path";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { chmodSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { basename, join, resolve } from "node:path";
 import { build } from "esbuild";
 
 // Usage: build.js [outdir] [--web]. The UI takes seconds to build, so any folder but dist/ gets it only when asked.
@@ -50,13 +52,23 @@ writeFileSync(outputFiles[0].path, outputFiles[0].text.replace(/[\x80-\uffff]/g,
 writeFileSync(`${outdir}/package.json`, '{ "type": "commonjs" }\n');
 chmodSync(`${outdir}/main.js`, 0o755);
 
-// A dry run goes through most of what a start does, and changes nothing. If it fails, starts are only slower.
-const dryRun = ["workflow", "dry-run", "coder", "--local", "--config-dir", "examples/sample"];
-spawnSync(process.execPath, ["scripts/record-bytecode.js", ...dryRun, "--data-dir", `${outdir}/none`], {
-  env: { PATH: process.env.PATH, LAUNCHER: resolve(outdir, "main.js") },
-  stdio: ["ignore", "ignore", "inherit"],
-  timeout: 60_000,
-});
+// Together these go through a start without running a workflow. If one fails, starts are only slower.
+const scratch = mkdtempSync(join(tmpdir(), "adispatch-build-"));
+writeFileSync(join(scratch, "config.yaml"), "{}");
+await recordBytecode("workflow", "dry-run", "coder", "--local", "--config-dir", "examples/sample");
+await recordBytecode("start", "--port", "0", "--config-dir", scratch);
+rmSync(scratch, { recursive: true });
+
+function recordBytecode(...command) {
+  const child = spawn(process.execPath, ["scripts/record-bytecode.js", ...command, "--data-dir", scratch], {
+    env: { PATH: process.env.PATH, LAUNCHER: resolve(outdir, "main.js") },
+    stdio: ["ignore", "ignore", "pipe"],
+    timeout: 60_000,
+    killSignal: "SIGKILL",
+  });
+  child.stderr.on("data", (text) => text.includes("is listening") && child.kill("SIGTERM"));
+  return once(child, "close");
+}
 
 if (withWeb) {
   // Vitest sets it to "test", which would give the tests another build than users get.

@@ -1,4 +1,4 @@
-// Runs the command that follows on the launcher in $LAUNCHER, then saves whatever V8 compiled for it.
+// Runs the command that follows on the launcher in $LAUNCHER, then adds whatever V8 compiled to its bytecode.
 import { writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 
