@@ -5,7 +5,8 @@ import { stateDirOf } from "../../domain/isolation.ts";
 import { iso, type RunRecord } from "../../domain/records.ts";
 import type { Core } from "../core.ts";
 
-const BATCH = 50;
+/** Runs in a step. Each may have thousands of events, and their deletion holds up the event loop. */
+const BATCH = 10;
 const MOST_ERRORS_KEPT = 20;
 const RUNS_SEARCHED = 200;
 
