@@ -21,13 +21,17 @@ export function supervisor(
   const rebuilding = new Set<string>();
   const readopted = new Set<string>();
 
+  function rebuildOnce(actorId: string, rebuild: () => void): void {
+    if (rebuilding.has(actorId)) return;
+    rebuilding.add(actorId);
+    rebuild();
+    rebuilding.delete(actorId);
+  }
+
   function superviseRunPart(address: Address, run: RunEntry, problem: string): void {
     const runId = run.record.id;
     if (address.machine === "run") {
-      if (!run.record.active || rebuilding.has(runId)) return;
-      rebuilding.add(runId);
-      rebuildRun(core, run, problem);
-      rebuilding.delete(runId);
+      if (run.record.active) rebuildOnce(address.id, () => rebuildRun(core, run, problem));
       return;
     }
     const script = run.actions.find(
@@ -59,7 +63,8 @@ export function supervisor(
       superviseRunPart(address, run, problem);
     } else if (address.machine === "retry-block") {
       const [, workflowId = "", ...key] = address.id.split(":");
-      core.clock.defer(() => core.host.isLive(address) || spawnRetryBlock(core, workflowId, key.join(":") || null));
+      // In the same commit as its removal: a standing without its actor would hold the item for ever.
+      rebuildOnce(address.id, () => spawnRetryBlock(core, workflowId, key.join(":") || null));
     } else {
       if (address.id === SYSTEM.id) restart.systemLost(problem);
       core.clock.at(core.clock.now() + RESTART_DELAY_MS, address.id === SYSTEM.id ? restart.system : restart.children);

@@ -42,8 +42,7 @@ export async function sweep(core: Core, signal: AbortSignal): Promise<SweepRepor
       }
       await journal.stored();
       if (signal.aborted) break;
-      // A block that arose meanwhile may have started a hook on one of them.
-      for (const { run } of due) if (core.ledger.isRunningHooks(run.id)) stuck.add(run.id);
+      for (const { run } of due) if (isNeededAgain(core, run)) stuck.add(run.id);
       const gone = due.filter(({ run }) => !stuck.has(run.id));
       store.deleteRuns(gone.map(({ run }) => run.id));
       for (const { kind } of gone) report.deletedRuns[kind]++;
@@ -60,6 +59,11 @@ export async function sweep(core: Core, signal: AbortSignal): Promise<SweepRepor
     noteError(messageOf(error));
   }
   return report;
+}
+
+/** A block that arose during the sweep counts runs that were due, and may have started a hook on one. */
+function isNeededAgain({ ledger }: Core, { id, workflowId, sourceItemKey }: RunRecord): boolean {
+  return ledger.isRunningHooks(id) || !!ledger.block(workflowId, sourceItemKey)?.affectedRunIds.includes(id);
 }
 
 async function removeFiles(core: Core, run: RunRecord, leaving: Set<string>): Promise<void> {

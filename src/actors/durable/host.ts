@@ -69,7 +69,8 @@ export class Host implements Holder {
 
   /** Like `send`, and returns whether there was an actor to take the event. */
   trySend<Name extends MachineName>(address: Address<Name>, event: EventOf<Name>): boolean {
-    const cell = this.cells.get(address.id) ?? this.wake(address);
+    // If it cannot be woken, its supervisor may have put a new one in its place.
+    const cell = this.cells.get(address.id) ?? this.wake(address) ?? this.cells.get(address.id);
     if (cell?.actor.getSnapshot().status !== "active") return false;
     const stamped: AnyEventObject = { ...event, at: this.clock.now() };
     cell.actor.send(stamped);
