@@ -45,7 +45,7 @@ export function conversationAfter({ resumed, report }: WorkLog): Conversation | 
   if (report.trouble?.kind === "no_conversation") return null;
   const sessionId = report.sessionId ?? resumed?.sessionId;
   if (!sessionId) return null;
-  // The calls of a job that was killed before it gave totals are missing from the CLI's later totals too.
+  // If a job was killed before it gave totals, the next one is charged whatever of it the CLI's totals then hold.
   const soFar = resumed?.usage ?? UNKNOWN_USAGE;
   // A turn that failed at once may report totals of zero.
   return { sessionId, usage: report.usage ? addUsage(soFar, usageBeyond(report.usage, soFar)) : soFar };

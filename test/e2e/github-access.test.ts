@@ -1,4 +1,5 @@
 import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect } from "vitest";
 import { until } from "../support/e2e.ts";
 import { startGithubDouble } from "../support/github-double/index.ts";
@@ -85,18 +86,23 @@ test.concurrent("a token file is renewed by the next daemon, which revokes all o
 }) => {
   const { project, github, writer } = site;
   const issue = site.app.addIssue({ labels: ["todo"] });
-  const noteToken = note("token", '$(cat "$TOKEN_FILE")');
-  const secrets = { TOKEN: { identity: "writer", delivery: "file" } };
-  // The first token is due for renewal at once, which GitHub refuses until the restart.
+  const git = github.addGit(site.app, join(project.dir, "remote"));
+  const noteToken = note("token", '$(cat "$ADISPATCH_GITHUB_TOKEN_FILE")');
+  const secrets = { GH_TOKEN: { identity: "writer", delivery: "file" } };
+  // The first tokens, GH_TOKEN and git's, are due for renewal at once, which GitHub refuses until the restart.
   const { mint } = github.accounts;
   github.accounts.mint = (...wanted) => {
-    const isFirst = wanted[0] === writer && writer.tokens.length === 0;
+    const isFirst = wanted[0] === writer && writer.tokens.length < 2;
     return site.ago(isFirst ? 50 * 60 : 0, () => mint.apply(github.accounts, wanted));
   };
-  const mend = github.fail(({ path }) => path.includes(`/${writer.installationId}/`) && writer.tokens.length > 0);
+  const mend = github.fail(({ path }) => path.includes(`/${writer.installationId}/`) && writer.tokens.length >= 2);
   await site.start({
     build: taking("todo", {
-      execute: { ...sh(`until [ -e "$HOME/go" ]; do ${noteToken} || exit; sleep 0.1; done`), secrets },
+      execute: {
+        ...sh(`until [ -e "$HOME/go" ]; do ${noteToken} || exit; sleep 0.1; done; git push -q origin HEAD:late`),
+        checkout: true,
+        secrets,
+      },
     }),
   });
   await untilNoted(project, "token");
@@ -107,9 +113,11 @@ test.concurrent("a token file is renewed by the next daemon, which revokes all o
   const tokens = [...new Set(notes(project, "token"))].map((value) => github.accounts.tokens.get(value));
   expect(tokens.map(({ revoked }) => revoked)).toEqual([false, false]);
 
+  tokens[0].expiresAt = Date.now();
   open(project, "go");
   expect((await site.ended(issue)).status).toBe("completed");
-  await until(() => tokens.every(({ revoked }) => revoked));
+  expect(git.tip("late")).not.toBeNull();
+  await until(() => writer.tokens.every((token) => token.revoked || token === tokens[0]));
 });
 
 test.concurrent("an identity's api_url and api_version reach an Enterprise server, by token", async ({ site }) => {

@@ -13,6 +13,8 @@ import { promisify } from "node:util";
 import { until } from "../support/project.ts";
 
 export const IMAGE = "localhost/busybox:test";
+/** With this machine's git, shell and GNU tools, as deploy/worker.Dockerfile has them. */
+export const GIT_IMAGE = "localhost/git:test";
 export const NAMESPACE = "adispatch-workers";
 export const DEPLOY = join(import.meta.dirname, "../../deploy");
 const TOOLS = join(process.env.ADISPATCH_TEST_KUBERNETES ?? "/tmp/adispatch-kubernetes", "bin");
@@ -41,7 +43,7 @@ export class Cluster {
       -addext subjectAltName=IP:127.0.0.1`);
     this.writeKubeconfig("inside.yaml", 6443, admin);
     this.writeKubeconfig("admin.yaml", port, admin);
-    this.buildImage();
+    this.buildImages();
 
     const namespaces = ["--net", "--mount", "--pid", "--fork", "--kill-child", "--mount-proc"];
     const script = join(import.meta.dirname, "node.sh");
@@ -161,21 +163,27 @@ export class Cluster {
     fs.writeFileSync(join(this.dir, name), JSON.stringify(config));
   }
 
-  /** Nothing but busybox. It also serves as the pods' sandbox image, which is why it sleeps. */
-  private buildImage() {
+  /** IMAGE has nothing but busybox. It also serves as the pods' sandbox image, which is why it sleeps. */
+  private buildImages() {
     this.shell(`mkdir -p root/bin root/tmp; chmod 1777 root/tmp; cp "$(command -v busybox)" root/bin
       for name in $(busybox --list); do [ -e "root/bin/$name" ] || ln -s busybox "root/bin/$name"; done
-      tar -cf layer.tar -C root .`);
-    const digest = createHash("sha256").update(fs.readFileSync(join(this.dir, "layer.tar")));
-    const config = {
-      architecture: process.arch === "x64" ? "amd64" : process.arch,
-      os: "linux",
-      config: { Env: ["PATH=/bin"], Cmd: ["sh", "-c", "trap exit TERM; sleep 86400 & wait"] },
-      rootfs: { type: "layers", diff_ids: [`sha256:${digest.digest("hex")}`] },
-    };
-    const manifest = [{ Config: "config.json", RepoTags: [IMAGE], Layers: ["layer.tar"] }];
-    fs.writeFileSync(join(this.dir, "config.json"), JSON.stringify(config));
+      tar -cf busybox.tar -C root .
+      for name in git sh cat chmod dd head mkfifo rm sleep stat tail tar; do
+        cp --remove-destination /usr/bin/$name root/bin; cp --parents -L $(ldd /usr/bin/$name | grep -o '/[^ ]*') root
+      done
+      tar -cf git.tar -C root .`);
+    const manifest = Object.entries({ busybox: IMAGE, git: GIT_IMAGE }).map(([name, tag]) => {
+      const digest = createHash("sha256").update(fs.readFileSync(join(this.dir, `${name}.tar`)));
+      const config = {
+        architecture: process.arch === "x64" ? "amd64" : process.arch,
+        os: "linux",
+        config: { Env: ["PATH=/bin"], Cmd: ["sh", "-c", "trap exit TERM; sleep 86400 & wait"] },
+        rootfs: { type: "layers", diff_ids: [`sha256:${digest.digest("hex")}`] },
+      };
+      fs.writeFileSync(join(this.dir, `${name}.json`), JSON.stringify(config));
+      return { Config: `${name}.json`, RepoTags: [tag], Layers: [`${name}.tar`] };
+    });
     fs.writeFileSync(join(this.dir, "manifest.json"), JSON.stringify(manifest));
-    this.shell("tar -cf image.tar manifest.json config.json layer.tar");
+    this.shell("tar -cf image.tar manifest.json busybox.json busybox.tar git.json git.tar");
   }
 }

@@ -2,6 +2,7 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect } from "vitest";
+import { KILL_PATIENCE_MS } from "../../src/machines/worker.ts";
 import { basics, item, onLabel, result, sh, workflows } from "../e2e/workshop.ts";
 import { test, until } from "../support/e2e.ts";
 import { freePort } from "../support/free-port.ts";
@@ -233,16 +234,30 @@ export function throughTheDaemon(cluster: Cluster) {
   test("an API server restart ends no run, and loses and repeats no output", async ({ project }) => {
     const script = `i=0; until [ -e go ]; do echo $((i += 1)); sleep 0.05; done; echo $i >last; touch finished`;
     const keys = { keep: ["last"], timeout: { idle_timeout: "3s" } };
-    const daemon = await start(project, { w: { ...inPod(script, keys), max_concurrent: 3 }, late: inPod("echo late") });
+    const daemon = await start(project, {
+      w: { ...inPod(script, keys), max_concurrent: 3 },
+      late: inPod("echo late"),
+      doomed: inPod("echo ready | tee out.txt; sleep 600", { cancel_grace: "0s", keep: ["out.txt"] }),
+    });
+    const doomed = await daemon.startRun("doomed");
+    await printed(daemon, doomed, "ready");
     const [ends, goesOn] = [await daemon.startRun("w"), await daemon.startRun("w")];
     for (const id of [ends, goesOn]) await printed(daemon, id, "3\n");
     let late;
     await cluster.outage(async () => {
+      await daemon.post(`/runs/${doomed}/cancel`);
+      const pastPatience = Date.now() + KILL_PATIENCE_MS + 1000;
       await open(ends);
       await until(() => existsSync(inWorkspace(ends, "finished")));
       late = await daemon.startRun("late");
       await daemon.waitForRun(late, (run) => /no answer from the cluster/.test(run.statusMessage));
+      await until(() => Date.now() > pastPatience);
+      expect(await daemon.get(`/runs/${doomed}`)).toMatchObject({
+        status: "cancelling",
+        statusMessage: expect.stringContaining("Waiting to stop it"),
+      });
     });
+    expect(await daemon.waitForRun(doomed)).toMatchObject({ finalStatus: "cancelled", kept: { files: 1 } });
     await daemon.waitForRun(ends);
     await open(goesOn);
     for (const id of [ends, goesOn, late])

@@ -130,7 +130,8 @@ export function jobUnderTest(create: CreateExecutor, { step = "main", known = []
 
 const numbered = (count: number) => Array.from({ length: count }, (_, index) => index + 1);
 
-export function executorSuite(create: CreateExecutor) {
+/** `interruptible` is a script that prints, and then runs until SIGINT kills it. */
+export function executorSuite(create: CreateExecutor, { interruptible = "echo ready; exec sleep 600" } = {}) {
   describe("starting and ending", () => {
     test("a job gets its arguments, context and workspace, and its exit code and both logs come back", async () => {
       const t = jobUnderTest(create);
@@ -184,6 +185,17 @@ export function executorSuite(create: CreateExecutor) {
       await t.executor.stop(t.job, "SIGTERM");
       expect(await t.follow()).toMatchObject({ kind: "exited", code: 9 });
       expect(await t.log()).toBe("bye\n");
+    });
+
+    test("a job that asks for it gets SIGINT instead, also from a later daemon", async () => {
+      const t = jobUnderTest(create);
+      await t.launch(interruptible, { stopsOnInterrupt: true });
+      t.follow();
+      await t.printed("\n");
+      t.restart();
+      await t.executor.stop(t.job, "SIGTERM");
+      const { signal, code } = await t.follow();
+      expect(["SIGINT", 130]).toContain(signal ?? code);
     });
 
     test("SIGKILL ends a job that ignores SIGTERM, and a later daemon knows that it did", async () => {

@@ -3,6 +3,8 @@ import { spawn } from "node:child_process";
 import { connect, createServer } from "node:net";
 
 const [socket, port, command, ...args] = process.argv.slice(2);
+// The command gets these itself, and must be left to end as it likes.
+for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => {});
 createServer((client) => {
   const server = connect(socket).on("error", () => client.destroy());
   client

@@ -1,7 +1,9 @@
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, expect, onTestFinished } from "vitest";
 import { test } from "../e2e/on-github.ts";
 import { coder, done, pullsOf } from "../e2e/with-agents.ts";
+import { until } from "../support/project.ts";
 import { installAgentClis, MADE_UP_KEY, offlineAgents } from "../support/real-agents.ts";
 
 beforeAll(() => void installAgentClis(), 600_000);
@@ -47,3 +49,19 @@ test.for(Object.keys(CLIS))(
     expect(JSON.stringify(offline.model.requests.at(-1).body)).toMatch(/is not blue.*wrong-colour.*Make it darker/);
   },
 );
+
+test("a claude run that is stopped is charged what it spent, with no price set", async ({ site, project }) => {
+  const offline = await offlineAgents();
+  onTestFinished(() => offline.close());
+  Object.assign(project.env, offline.env, { ANTHROPIC_API_KEY: MADE_UP_KEY });
+  const issue = site.app.addIssue({ labels: ["code"] });
+  const mark = join(offline.root, "busy");
+  offline.model.play([CLIS.claude.shell(`touch ${mark}; until false; do sleep 1; done`)]);
+  const daemon = await site.start({ coder: coder({ checkout: false }, { on_success: [] }) });
+  await until(() => existsSync(mark));
+  await daemon.post(`/runs/${(await site.running(issue)).id}/cancel`);
+  const run = await site.ended(issue);
+  expect(run.status).toBe("cancelled");
+  expect(run.costUsd).toBeGreaterThan(0);
+  expect(await daemon.logOf(run.id)).toContain("It was interrupted");
+});

@@ -3,6 +3,7 @@ import { afterAll, afterEach, beforeAll, describe, vi } from "vitest";
 import { Cluster } from "../kubernetes/cluster.ts";
 import { executorOn } from "../kubernetes/on-cluster.ts";
 import { throughTheDaemon } from "../kubernetes/through-the-daemon.ts";
+import { toAPullRequest } from "../kubernetes/to-a-pull-request.ts";
 import { executorStepsSuite } from "../support/executor-steps-suite.ts";
 import { executorSuite } from "../support/executor-suite.ts";
 
@@ -19,4 +20,7 @@ describe("the executor", () => {
   executorStepsSuite(executorOn(cluster));
 });
 
-describe("the daemon", () => throughTheDaemon(cluster));
+describe("the daemon", () => {
+  throughTheDaemon(cluster);
+  toAPullRequest(cluster);
+});

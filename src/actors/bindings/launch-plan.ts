@@ -19,7 +19,7 @@ const SCRIPT_LOG_BYTES = 10 * 1024 * 1024;
 const LEAST_BUDGET_USD = 0.01;
 
 type Invocation = Pick<LaunchPlan, "command" | "args"> &
-  Partial<Pick<LaunchPlan, "env" | "files" | "stdin" | "stateDir">>;
+  Partial<Pick<LaunchPlan, "env" | "files" | "stdin" | "stateDir" | "stopsOnInterrupt">>;
 
 export async function stepPlan(core: Core, run: RunEntry): Promise<LaunchPlan> {
   const { workflow, maxLogBytes } = run.definition;

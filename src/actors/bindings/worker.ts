@@ -2,6 +2,7 @@ import { messageOf } from "../../domain/errors.ts";
 import { sleepUntil } from "../../domain/ports/clock.ts";
 import type { Job, JobObserver } from "../../domain/ports/executor.ts";
 import { iso } from "../../domain/records.ts";
+import { KILL_PATIENCE_MS } from "../../machines/worker.ts";
 import { runAt } from "../addresses.ts";
 import type { Core } from "../core.ts";
 import type { Binding, Task } from "../durable/binding.ts";
@@ -15,6 +16,8 @@ import { executorOf, reportEnding } from "./workers.ts";
 
 // A TERM in a job's first milliseconds can be lost. A job that has run for longer gets just one.
 const YOUNG_JOB_MS = 250;
+// A cluster may be gone for good, and only a person can write its runs off.
+const LONGEST_OUTAGE_MS = 60 * 60_000;
 
 export function bindWorker(core: Core): Binding<"worker"> {
   const { clock } = core;
@@ -45,7 +48,7 @@ export function bindWorker(core: Core): Binding<"worker"> {
   }
 
   return {
-    urgent: ["follow", "watchSilence", "terminate", "kill"],
+    urgent: ["follow", "watchSilence", "terminate", "kill", "watchKill"],
 
     effects: {
       async launch({ job }, { context, signal }) {
@@ -92,6 +95,17 @@ export function bindWorker(core: Core): Binding<"worker"> {
       },
 
       kill: ({ job }, { context }) => executorOf(core, context()).stop(job, "SIGKILL"),
+
+      async watchKill({ job }, { context, signal }) {
+        let deadline = context().deadline ?? 0;
+        const latest = deadline + LONGEST_OUTAGE_MS;
+        do {
+          if (deadline > latest) return { type: "kill.undelivered" };
+          await sleepUntil(clock, deadline, signal);
+          deadline = ((await executorOf(core, context()).lastOutageAt?.(job)) ?? 0) + KILL_PATIENCE_MS;
+        } while (clock.now() < deadline);
+        return { type: "kill.ignored" };
+      },
 
       async release({ job }, { context, send, signal }) {
         const { exit, actionId, launched } = context();

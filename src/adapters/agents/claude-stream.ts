@@ -110,6 +110,9 @@ function readResult(line: Fields): AgentLine {
     .reduce(addUsage, { ...UNKNOWN_USAGE, costUsd: figureOf(line.total_cost_usd) });
   const spent = usage.inputTokens === null && !usage.costUsd ? reported({ usage }) : transcript.spent(usage);
 
+  if (textOf(line.terminal_reason).startsWith("aborted_")) {
+    return together(troubled({ kind: "failed", message: "It was interrupted" }), spent, finished);
+  }
   // A failed model call ends with the subtype "success" all the same.
   if (line.is_error || line.subtype !== "success") {
     const trouble = troubled({ kind: line.subtype === "error_max_budget_usd" ? "budget" : "failed", message });

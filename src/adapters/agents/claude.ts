@@ -40,5 +40,7 @@ export const claude: AgentAdapter = {
     ].flat(),
     env: { DISABLE_AUTOUPDATER: "1", ...(isolated && { CLAUDE_CONFIG_DIR: { stateDir: true } }) },
     files: {},
+    // On SIGTERM it ends without telling its cost.
+    stopsOnInterrupt: true,
   }),
 };

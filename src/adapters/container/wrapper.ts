@@ -35,7 +35,8 @@ const WATCHDOG_DELAY_S = 5;
  * the background, because only a shell that is in `wait` can pass the engine's SIGTERM on. Creating the status file
  * is what keeps a container that is started twice from running the job twice.
  */
-export function wrap(argv: string[], { stdin, limits, maxLogBytes }: LaunchPlan, hasPrograms: boolean): string[] {
+export function wrap(argv: string[], plan: LaunchPlan, hasPrograms: boolean): string[] {
+  const { stdin, limits, maxLogBytes, stopsOnInterrupt } = plan;
   const copy = (stream: string) => `{ ${OWN_PATH}; copy ${stream} ${Math.max(maxLogBytes, MAX_BACKLOG_BYTES)}; }`;
   const run = `[ -e "$0/stopped" ] && { echo skipped >&4; exit; }
     trap 'echo noexec >>"$0/${STATUS}"' EXIT
@@ -46,7 +47,7 @@ exec 4>>"$0/${STATUS}"
 trap '' ${SIGNALS}
 ${COPY}
 ${watchdog(limits)}
-trap 'true >"$0/stopped"; kill -s TERM -1' TERM
+trap 'true >"$0/stopped"; kill -s ${stopsOnInterrupt ? "INT" : "TERM"} -1' TERM
 ( trap '' ${SIGNALS}${piped(run, copy("stderr"), copy("stdout"), "-1")}
 ) &
 while kill -s 0 $! 2>/dev/null; do wait $!; done`;

@@ -128,6 +128,8 @@ export function createKubernetes({ dataDir, knownSecrets, logger }: KubernetesDe
       return followers.get(dir)?.isCaughtUp ? Math.max(record?.beganAt ?? 0, lastWriteAt(dir)) : Date.now();
     },
 
+    lastOutageAt: async (job) => followers.get(folderOf(job).dir)?.lastOutageAt ?? 0,
+
     ...jobReading(layout, secrets),
 
     async renewSecret(job, secret) {

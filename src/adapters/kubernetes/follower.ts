@@ -35,11 +35,19 @@ export class Follower implements PodListener {
   private podDueAt = Date.now() + LOOK_AGAIN_MS;
   private refusedSince: number | undefined;
   private trouble: string | null = null;
+  private outageSeenAt = 0;
   private signalled: JobRecord["stop"];
+  private isKillDelivered = false;
   private readonly stopped = new AbortController();
   private readonly killed = new AbortController();
 
   constructor(private readonly setup: FollowerSetup) {}
+
+  /** A request that hangs has not failed yet, so a kill counts as held up until it is known to have arrived. */
+  get lastOutageAt(): number {
+    const isHeldUp = !this.record.report && !(this.isKillDelivered && this.isCaughtUp);
+    return isHeldUp || this.blindness ? Date.now() : this.outageSeenAt;
+  }
 
   seen(pod: PodView | undefined): void {
     const gone = this.pod && { ...this.pod, fault: this.pod.fault ?? POD_DELETED };
@@ -137,10 +145,11 @@ export class Follower implements PodListener {
 
   private begin(): void {
     const { job, observer } = this.setup;
+    const { beganAt, stop } = this.record;
+    if (!beganAt) job.folder.note({ beganAt: Date.now() });
+    if (!beganAt || (stop && this.trouble)) observer.waiting?.(null);
+    if (this.trouble) this.outageSeenAt = Date.now();
     this.trouble = null;
-    if (this.record.beganAt) return;
-    job.folder.note({ beganAt: Date.now() });
-    observer.waiting?.(null);
   }
 
   private async deliverStop(): Promise<void> {
@@ -148,7 +157,13 @@ export class Follower implements PodListener {
     const { stop, report } = this.record;
     if (!stop || report || stop === this.signalled) return;
     this.signalled = stop;
-    await runInPod(job.place("worker", signal), signalScript(stop)).catch(() => (this.signalled = undefined));
+    try {
+      await runInPod(job.place("worker", signal), signalScript(stop));
+      this.isKillDelivered ||= stop === "SIGKILL";
+      if (this.isKillDelivered) this.outageSeenAt = Date.now();
+    } catch {
+      this.signalled = undefined;
+    }
   }
 
   private async awaitPod(): Promise<Exit | null> {
@@ -189,6 +204,7 @@ export class Follower implements PodListener {
     if (record.stop && pod?.pending && !record.beganAt && !this.blindness) return this.giveUp(pod.pending);
     if (problem !== this.trouble) this.setup.warn(problem);
     this.trouble = problem;
+    if (record.beganAt && record.stop) this.setup.observer.waiting?.(`Waiting to stop it: ${problem}`);
     if (record.beganAt) return null;
 
     const failure = error instanceof ClusterError ? error : null;

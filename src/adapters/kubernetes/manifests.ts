@@ -88,7 +88,7 @@ function podTemplate(settings: KubernetesSettings, facts: JobFacts, limit: numbe
       containers: [
         {
           ...container("worker", "spool"),
-          command: shell(workerScript(limit, grace)),
+          command: shell(workerScript(limit, grace, facts.plan.stopsOnInterrupt)),
           lifecycle: { preStop: { exec: { command: ["sh", "-c", PRE_STOP] } } },
           resources: settings.resources,
         },

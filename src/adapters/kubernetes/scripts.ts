@@ -29,8 +29,12 @@ const CHUNK_BYTES = 1024 * 1024;
 const note = (word: string) => `echo ${word} >>${pipes}/notes`;
 export const NOTE_NO_COMMAND = note("noexec");
 
+const INTERRUPT = `${pipes}/interrupt`;
+const GENTLE_SIGNAL = `$([ -e ${INTERRUPT} ] && echo INT || echo TERM)`;
+
 /** Process -1 is everything in the container but its first process and the caller. */
-export const signalScript = (signal: "SIGTERM" | "SIGKILL") => `: >${pipes}/stop; kill -s ${signal.slice(3)} -1; :`;
+export const signalScript = (signal: "SIGTERM" | "SIGKILL") =>
+  `: >${pipes}/stop; kill -s ${signal === "SIGKILL" ? "KILL" : GENTLE_SIGNAL} -1; :`;
 
 /** Kubernetes signals only a container's first process. */
 export const PRE_STOP = `${note("disrupted")}; ${signalScript("SIGTERM")}`;
@@ -38,11 +42,12 @@ export const PRE_STOP = `${note("disrupted")}; ${signalScript("SIGTERM")}`;
 export const quote = (text: string) => `'${text.replaceAll("'", "'\\''")}'`;
 
 /** Opening the pipes blocks until the keeper reads them. The job runs in the foreground, where it can get SIGINT. */
-export const workerScript = (limitSeconds: number | null, graceSeconds: number) => {
+export const workerScript = (limitSeconds: number | null, graceSeconds: number, stopsOnInterrupt = false) => {
   const watchdog = `(trap '' HUP INT QUIT TERM; sleep ${limitSeconds}
   [ -e ${pipes}/stop ] || { ${note("overdue")}; ${signalScript("SIGTERM")}; }
   sleep ${graceSeconds}; kill -s KILL -1) 3>&- 4>&- &`;
   return `[ $$ = 1 ] || { echo "the worker needs a process namespace of its own" >/dev/termination-log; exit 1; }
+${stopsOnInterrupt ? `: >${INTERRUPT}` : ""}
 ${MAKE_PIPES}
 exec 3>${pipes}/stdout 4>${pipes}/stderr
 ${limitSeconds === null ? "" : watchdog}

@@ -15,6 +15,8 @@ export const FILES = {
   redactedResult: "result.redacted.json",
   /** The executor's record that the job was started or stopped. It holds no secret. */
   claim: "claim",
+  /** Marks a job on this machine that is stopped with SIGINT. */
+  interrupt: "interrupt",
   tokens: "secrets",
   scratch: "scratch",
   /** The launch plan's `files`. */

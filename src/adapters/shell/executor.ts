@@ -105,7 +105,8 @@ export function createShellExecutor({ layout, secrets, baseEnv, shell, table, lo
           logger.warn(`Could not record the ${signal} for ${job.runId}: ${messageOf(error)}`, { runId: job.runId });
         }
         const { start } = wrapper.claim.read();
-        if (start) wrapper.signal(start, signal);
+        const interrupts = signal === "SIGTERM" && existsSync(join(wrapper.jobDir, FILES.interrupt));
+        if (start) wrapper.signal(start, interrupts ? "SIGINT" : signal);
       }),
 
     async lastOutputAt(job) {

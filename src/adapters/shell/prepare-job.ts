@@ -29,6 +29,7 @@ export function prepareJob(
     rmSync(resultFile, { recursive: true, force: true });
     replaceFile(contextFile, context);
   }
+  if (plan.stopsOnInterrupt) writeFileSync(join(jobDir, FILES.interrupt), "", { mode: PRIVATE_FILE });
 
   const secrets = plan.secrets.map((secret): [string, string] =>
     secret.delivery === "env" ? [secret.name, secret.value] : [`${secret.name}_FILE`, writeTokenFile(jobDir, secret)],

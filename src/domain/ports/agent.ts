@@ -22,6 +22,7 @@ export interface AgentCommand {
   args: LaunchValue[];
   env: Record<string, LaunchValue>;
   files: Record<string, string>;
+  stopsOnInterrupt?: boolean;
 }
 
 export interface AgentTrouble {

@@ -38,6 +38,8 @@ export interface LaunchPlan {
     /** No workspace: the job runs in a scratch directory. */
     | null;
   maxLogBytes: number;
+  /** Wherever the job would be asked to stop with SIGTERM, it gets SIGINT. It must set its own handler for that. */
+  stopsOnInterrupt?: boolean;
   /** The daemon enforces these. An executor that can enforce them while no daemon runs does so too. */
   limits?: { maxDurationMs: number | null; graceMs: number };
 }
@@ -112,6 +114,8 @@ export interface Executor {
   stop(job: Job, signal: "SIGTERM" | "SIGKILL"): Promise<void>;
   /** Epoch ms of the job's last output, or of its start; also right for time in which no daemon ran. */
   lastOutputAt(job: Job): Promise<number>;
+  /** For one that holds a stop back during an outage: epoch ms at which the job was last out of reach, or 0. */
+  lastOutageAt?(job: Job): Promise<number>;
   readResult(job: Job): Promise<ResultFile>;
   /** The end of what an ended job printed, redacted: at most `maxBytes` of stdout, then of stderr. */
   outputTail(job: Job, maxBytes: number): Promise<string>;

@@ -5,6 +5,8 @@ import type { WorkflowContext } from "./context.ts";
 import { resolvePrompt } from "./prompt.ts";
 import { refuseKeys } from "./values.ts";
 
+const GH_VARIABLES = ["GH_TOKEN", "GITHUB_TOKEN"];
+
 export function resolveAgent(execute: WrittenExecute, executeAt: Place, context: WorkflowContext): Agent | null {
   const { agent: written, secrets = {} } = execute;
   if (!written) return null;
@@ -15,7 +17,7 @@ export function resolveAgent(execute: WrittenExecute, executeAt: Place, context:
   if (access === "read_only" && !at.key("access").damaged) {
     const why = written.access ? "" : ", the default under `trust: anyone`,";
     for (const [name, secret] of Object.entries(secrets)) {
-      if (!secret.identity) continue;
+      if (!secret.identity && !GH_VARIABLES.includes(name)) continue;
       executeAt
         .key("secrets", name)
         .error(

@@ -40,6 +40,10 @@ function resolveStep(written: WrittenStep, at: Place, context: WorkflowContext, 
   if (Array.isArray(written)) {
     if (written.length === 0) at.error("must not be empty.");
     const [command = "sh", ...args] = templates(written, at);
+    if (args.length > 0 && written.every((entry) => /\S\s+\S/.test(entry)) && !Command.allows(command)) {
+      at.error('as a list is one command and its arguments. Write several commands as one line, joined with "&&".');
+      return { command, args };
+    }
     return { command: executable(command, at.key(0), context, inImage), args };
   }
   requireExactlyOne(written, ["run", "command"], at);
