@@ -4,12 +4,14 @@ import type { Job } from "../../src/domain/ports/executor.ts";
 import type { Row } from "../../src/domain/ports/store.ts";
 import { splitItemKey } from "../../src/domain/item.ts";
 import type { RunRecord } from "../../src/domain/records.ts";
+import { restraintsHold } from "./restraints.ts";
 import type { World } from "./world/world.ts";
 
 const INVARIANTS: ((world: World) => void)[] = [
   oneWorkerPerRun,
   oneRunPerSlotAndLock,
   limitsHold,
+  restraintsHold,
   noCommentTwice,
   noEffectBeforeItsCommit,
   handledItemsRest,

@@ -14,6 +14,13 @@ const MUTATIONS: Record<string, Patch> = {
   "marker lookup": { file: "src/actors/bindings/hook-chain.ts", from: "if (!found) return", to: "if (true) return" },
   "settling time": { file: "src/machines/hook-chain.ts", from: "SETTLING_MS = 5_000", to: "SETTLING_MS = 0" },
   "global limit": { file: "src/actors/books/ledger.ts", from: 'const keys = [":", ', to: "const keys = [" },
+  "active hours": { file: "src/domain/restraints.ts", from: "if (closes <= opens)", to: "if (true)" },
+  "daily budget": { file: "src/domain/restraints.ts", from: "if (spent < cap) continue;", to: "continue;" },
+  "rejected login": {
+    file: "src/domain/restraints.ts",
+    from: "if (pause) return",
+    to: 'if (pause?.kind === "usage_limit") return',
+  },
   "already handled": {
     file: "src/actors/planning/obstacles.ts",
     from: "if (!handled) return null;",

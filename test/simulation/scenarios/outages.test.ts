@@ -155,3 +155,18 @@ test("a token file has ten minutes left all through a 90-minute run, across a re
   expect(process.secrets).toHaveLength(2);
   expect(world.services.tokens.get(process.secrets[1].value).revoked).toBe(true);
 });
+
+test.each([
+  [10 * MINUTE, "cancelled", []],
+  [2 * HOUR, "recovery_pending", ["recovery_failed"]],
+])("a cancel of a job that is out of reach for %i ms leaves its run %s", async (outageMs, status, notified) => {
+  const world = started({ long: BY_HAND });
+  world.jobs.long = { durationMs: 5 * HOUR };
+  const { id } = await world.startWorker("long");
+  world.processes.outOfReachUntil = world.timeline.wall + outageMs;
+  await world.answer(world.daemon.cancel(id, null));
+  await world.pass(5 * MINUTE);
+  await world.restart();
+  await world.until(() => world.run(id).status === status, 2 * HOUR);
+  expect(world.notified()).toEqual(notified);
+});

@@ -142,6 +142,7 @@ export function unsettle(world: World): void {
     ] as const),
     ...(args[0] === "builder" && { costUsd: random.pick([0, 0.5, 1.5, 3]) }),
     ...(args[0] === "builder" && random.chance(0.3) && { result: "failure", limitedForMs: random.between(1, MINUTE) }),
+    ...(args[0] === "--print" && { loginRejected: random.chance(0.4) }),
     silent: random.chance(0.3),
     ignores: random.pick([[], [], ["SIGTERM"], ["SIGTERM", "SIGKILL"]]),
   });

@@ -7,6 +7,7 @@ export const WORKING_LABELS = ["coding", "reviewing", "building"];
 export const START_LABELS = { coder: "ready", reviewer: "review", triage: "new", builder: "build" };
 
 const VARIANTS = 12;
+const CLOSED_FOR_A_MINUTE = { from: "12:02", to: "12:01" };
 const TOKEN = { secrets: { GH_TOKEN: { identity: "bot", delivery: "file" } } };
 
 /** One of a few configs, since loading one costs as much as a seed. A new feature joins by appearing here. */
@@ -49,7 +50,12 @@ export function drawSetup(random: Random): Setup {
     ...onLabel("build"),
     follow_up: { max: 1 },
     budget: { per_run_usd: 2, ...(variant === 3 && { per_day_usd: 1 }) },
-    execute: shell("builder", { checkout: true, setup: "install", verify: { run: "check", attempts: 2 } }),
+    execute: {
+      ...(variant === 9 ? { agent: { name: "claude", prompt: "Build {item.title}" } } : shell("builder")),
+      checkout: true,
+      setup: "install",
+      verify: { run: "check", attempts: 2 },
+    },
     on_start: [relabel("build", "building")],
     on_success: [{ type: "source.pull_request" }, relabel("building")],
     on_failure: [relabel("building")],
@@ -57,7 +63,7 @@ export function drawSetup(random: Random): Setup {
     on_cancel: [relabel("building")],
   };
   const tick = {
-    ...(variant === 6 && { active_hours: { from: "12:02", to: "12:01" } }),
+    ...(variant === 6 && { active_hours: CLOSED_FOR_A_MINUTE }),
     ...onSchedule(among("* * * * *", "*/2 * * * *", "30 */2 * * * *"), { catch_up: among("latest", "none") }),
     retry: { max_technical_failures: 1 },
     ...among({ conditions: { workflow: [shell("quiet")] } }, {}, {}, { on_success: [script("report")] }),
@@ -65,6 +71,7 @@ export function drawSetup(random: Random): Setup {
 
   return {
     settings: {
+      ...(variant === 10 && { active_hours: CLOSED_FOR_A_MINUTE }),
       scheduler: { polling_interval: "30s", max_concurrent: among(3, 1, 2, 2) },
       lifecycle: { action_retry: { max_attempts: among(2, 1, 2), delay: among("10s", "1s") } },
       retention: among({}, {}, {}, { completed_runs: "30s", failed_runs: "30s", cleanup_interval: "2m" }),

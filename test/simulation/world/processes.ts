@@ -19,6 +19,8 @@ export interface Behaviour {
   costUsd?: number;
   /** It meets a usage limit that lasts this long. */
   limitedForMs?: number;
+  /** For an agent. Any other agent answers with its `result`. */
+  loginRejected?: boolean;
 }
 
 export interface Process extends Behaviour {
@@ -35,6 +37,13 @@ export interface Process extends Behaviour {
 
 const keyOf = ({ runId, step }: Job) => `${runId}/${step}`;
 
+function claudeLines({ loginRejected, result = "success" }: Behaviour): string[] {
+  const last = loginRejected
+    ? { type: "assistant", error: "authentication_failed", message: { content: "Invalid API key" } }
+    : { type: "result", subtype: "success", structured_output: { result, message: "Done." } };
+  return [{ type: "system", subtype: "init", session_id: "one" }, last].map((line) => JSON.stringify(line));
+}
+
 /** The machine that jobs run on. They outlive the daemon, and a job's first claim decides whether it ever runs. */
 export class Processes {
   readonly all: Process[] = [];
@@ -42,6 +51,8 @@ export class Processes {
   behave: (job: Job, plan: LaunchPlan) => Behaviour = () => ({ durationMs: 1000 });
   /** No job's state can be told, as when a container engine is down. */
   opaque = false;
+  /** Until this instant no signal arrives, as when a cluster's API server is down. They are held back. */
+  outOfReachUntil = 0;
   private readonly claims = new Map<string, Process | { exit: Exit }>();
 
   constructor(private readonly world: World) {}
@@ -92,6 +103,8 @@ export class Processes {
         if (process && !process.released && observer.cursor.stdout === 0) {
           const events = [{ origin: "worker" as const, type: "status", payload: { message: "at work" } }];
           if (process.costUsd) events.push({ origin: "worker", type: "usage", payload: { cost_usd: process.costUsd } });
+          if (observer.translate)
+            events.push(...claudeLines(process).flatMap((line) => observer.translate(line).events));
           await observer.events(events, { stdout: 1, stderr: 0 });
         }
         if (!claim.exit) await new Promise<void>((resolve) => process.waiters.push(resolve));
@@ -103,6 +116,7 @@ export class Processes {
         const process = this.of(job);
         return read(process?.silent ? process.startedAt : (process?.exit?.endedAt ?? world.timeline.wall));
       },
+      lastOutageAt: () => read(Math.min(this.outOfReachUntil, world.timeline.wall)),
       readResult: (job) => {
         const { result, outcome = null, limitedForMs, exit } = this.of(job) ?? {};
         const retryAt = limitedForMs ? exit.endedAt + limitedForMs : undefined;
@@ -154,6 +168,9 @@ export class Processes {
 
   private signal(job: Job, signal: string): void {
     if (this.fence(job, "it was stopped before it began").exit) return;
+    const { timeline } = this.world;
+    const delayMs = this.outOfReachUntil - timeline.wall;
+    if (delayMs > 0) return void timeline.after(delayMs, () => this.signal(job, signal));
     const process = this.of(job);
     process.signals.push(signal);
     if (!process.ignores?.includes(signal)) this.end(process, { kind: "signalled", signal });
