@@ -43,3 +43,7 @@ export function splitItemKey(key: string): { sourceId: string; itemId: string } 
   const colon = key.indexOf(":");
   return { sourceId: key.slice(0, colon), itemId: key.slice(colon + 1) };
 }
+
+export function labelsOf({ fields: { labels } }: Item): string[] {
+  return Array.isArray(labels) ? (labels as string[]) : [];
+}

@@ -2,7 +2,7 @@
 // outsider's text needs an approval: a label, put on by someone with rights after the outsider's last change.
 import type { Workflow } from "./config/types.ts";
 import { evaluateFilter } from "./filter/evaluate.ts";
-import type { Item } from "./item.ts";
+import { type Item, labelsOf } from "./item.ts";
 
 /** Sources give times in whole seconds. A change in the same second as an approval may have come after it. */
 const TIME_GRAIN_MS = 1_000;
@@ -71,7 +71,7 @@ export function decideTrust(
   const { authors } = workflow.trust;
   if (isTrustedAuthor(facts.author, authors)) return { trusted: true };
 
-  const labels = (item.fields.labels ?? []) as string[];
+  const labels = labelsOf(item);
   const matchWith = (kept: string[]) =>
     evaluateFilter(workflow.filter, { ...item, fields: { ...item.fields, labels: kept } }, now);
   const outsider = `Its author, ${nameOf(facts.author)}, has no write access`;

@@ -1,8 +1,7 @@
 import type * as Api from "../../domain/api/replies.ts";
 import { messageOf, Refusal } from "../../domain/errors.ts";
-import { labelsOf } from "../../domain/filter/pushdown.ts";
 import { resolveItemRef } from "../../domain/item-ref.ts";
-import { type Item, itemKey } from "../../domain/item.ts";
+import { type Item, itemKey, labelsOf } from "../../domain/item.ts";
 import type { Core } from "../core.ts";
 import { followUpLimit } from "../planning/follow-ups.ts";
 import type { Lane } from "../planning/lane.ts";

@@ -7,7 +7,7 @@ import type { Logger } from "../../domain/ports/logger.ts";
 import { findGitWork } from "../shared/git-work.ts";
 import { namesIn, removeTree, statOf } from "../shared/local-files.ts";
 import { LocalFailure } from "./failures.ts";
-import { fill, type Native } from "./fill.ts";
+import { fill, nativeOf } from "./fill.ts";
 import type { Git } from "./git.ts";
 import { foreignPath, mirrorOf, numberedNames, partialOf } from "./leftovers.ts";
 import { mirrorAt } from "./mirror.ts";
@@ -56,10 +56,10 @@ export async function checkOut(context: GitContext, request: CheckoutRequest): P
 const hasRepository = (path: string) => statOf(path)?.isDirectory() && statOf(join(path, ".git"))?.isDirectory();
 
 async function canContinue({ git, searchPath }: GitContext, earlier: Tenancy, request: CheckoutRequest) {
-  const { branch, base, native } = earlier.checkout;
+  const { branch, base } = earlier.checkout;
   const isSamePlace =
     earlier.url === request.remote.url && branch === request.branch && base === (request.base ?? base);
-  if (!isSamePlace || (request.baseAgentSettings && !(native as Native).swappedAt)) return false;
+  if (!isSamePlace || (request.baseAgentSettings && !nativeOf(earlier.checkout).swappedAt)) return false;
   if (await findGitWork(request.path, searchPath)) return true;
   // With nothing to lose, a checkout that the branch has left behind is better made anew.
   const branchSha = request.pullRequest?.headSha ?? (await remoteBranches(git, [branch])).tips.get(branch) ?? null;

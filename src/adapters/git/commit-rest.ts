@@ -4,7 +4,7 @@ import type { DeliveryRequest } from "../../domain/ports/checkouts.ts";
 import { readSmall } from "../shared/git-stand-in.ts";
 import { removeFile, statOf } from "../shared/local-files.ts";
 import { differingSettings } from "./agent-settings.ts";
-import type { Native } from "./fill.ts";
+import { type Native, nativeOf } from "./fill.ts";
 import type { Git } from "./git.ts";
 import { isCommitId } from "./names.ts";
 import { undeliverable } from "./prepare-repository.ts";
@@ -32,7 +32,7 @@ export async function commitRest(opened: Opened, { checkout, message }: Delivery
   }
 
   const index = join(standIn, "new-index");
-  const tree = await stageAll(opened, git.with({ GIT_INDEX_FILE: index }), head, checkout.native as Native);
+  const tree = await stageAll(opened, git.with({ GIT_INDEX_FILE: index }), head, nativeOf(checkout));
   const merging = [];
   for (const sha of readSmall(join(gitDir, "MERGE_HEAD")).split("\n").filter(isCommitId)) {
     if (!(await git.contains(head, sha))) merging.push(sha);

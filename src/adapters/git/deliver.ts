@@ -8,7 +8,7 @@ import { statOf } from "../shared/local-files.ts";
 import type { GitContext } from "./check-out.ts";
 import { commitRest, type Opened } from "./commit-rest.ts";
 import { Overtaken } from "./failures.ts";
-import type { Native } from "./fill.ts";
+import { nativeOf } from "./fill.ts";
 import { prepareRepository, undeliverable } from "./prepare-repository.ts";
 import { fetchCommits, remoteBranches } from "./remote-branches.ts";
 
@@ -57,7 +57,7 @@ function offLimits(workspace: string, { branch }: Checkout, role: string): Sourc
 async function push(opened: Opened, checkout: Checkout): Promise<Delivered & { own: string }> {
   const { git, workspace } = opened;
   const { branch, base, startSha } = checkout;
-  const { mergedTip, baseSha } = checkout.native as Native;
+  const { mergedTip, baseSha } = nativeOf(checkout);
   const ref = `refs/heads/${branch}`;
   const { defaultBranch, tips } = await remoteBranches(git, [branch, base]);
   if (branch === defaultBranch) throw offLimits(workspace, checkout, "default");
@@ -86,10 +86,10 @@ async function push(opened: Opened, checkout: Checkout): Promise<Delivered & { o
 
 /** A commit that contains both. */
 async function combine({ git, workspace, standIn }: Opened, checkout: Checkout, own: string, theirs: string) {
-  const { branch, startSha, native } = checkout;
+  const { branch, startSha } = checkout;
   if (await git.contains(own, theirs)) return own;
   if (await git.contains(theirs, own)) return theirs;
-  if (!(await git.contains(theirs, startSha)) && !(await git.contains((native as Native).baseSha, startSha))) {
+  if (!(await git.contains(theirs, startSha)) && !(await git.contains(nativeOf(checkout).baseSha, startSha))) {
     throw undeliverable(workspace, `someone rewrote ${branch}, and a merge would bring back the commits they removed`);
   }
 

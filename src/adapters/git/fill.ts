@@ -12,6 +12,8 @@ export type Native = {
   swappedAt: string | null;
 };
 
+export const nativeOf = (checkout: Checkout) => checkout.native as Native;
+
 /** Turns a copy of the mirror into a working tree on the request's branch. */
 export async function fill(outside: Git, dir: string, request: CheckoutRequest, tips: Tips): Promise<Checkout> {
   const { branch, pullRequest, author, remote } = request;

@@ -71,10 +71,6 @@ export function nativeOf(item: Item): Native {
   return item.native as Native;
 }
 
-export function labelsOf(item: Item): string[] {
-  return item.fields.labels as string[];
-}
-
 /** `owner/name#7` in lower case: one spelling for an issue of any repository. */
 export function address(repository: string, number: number | string): string {
   return `${repository.toLowerCase()}#${number}`;

@@ -1,6 +1,6 @@
 import type { GithubSourceConfig, Identity } from "../../domain/config/types.ts";
 import { SourceError } from "../../domain/errors.ts";
-import type { Item, ListQuery } from "../../domain/item.ts";
+import { type Item, labelsOf, type ListQuery } from "../../domain/item.ts";
 import type { Clock } from "../../domain/ports/clock.ts";
 import type { Source } from "../../domain/ports/source.ts";
 import { createActivity } from "./activity.ts";
@@ -12,7 +12,7 @@ import type { Cue } from "./cues.ts";
 import { changesIn, eventReader } from "./events.ts";
 import { orNull } from "./failures.ts";
 import { createForge } from "./forge.ts";
-import { address, labelsOf, nativeOf, type RawIssue, repositoryPath, sameName, toItem } from "./issue.ts";
+import { address, nativeOf, type RawIssue, repositoryPath, sameName, toItem } from "./issue.ts";
 import { writeLabels } from "./labels.ts";
 import { linkFields } from "./links.ts";
 import { createListingMemory } from "./listing-memory.ts";

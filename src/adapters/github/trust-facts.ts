@@ -1,11 +1,11 @@
 import { SourceError } from "../../domain/errors.ts";
-import type { Item } from "../../domain/item.ts";
+import { type Item, labelsOf } from "../../domain/item.ts";
 import { getOrCreate } from "../../domain/maps.ts";
 import type { ReadOptions, Source } from "../../domain/ports/source.ts";
 import { isTrustedAuthor } from "../../domain/trust.ts";
 import type { ReadEvents } from "./events.ts";
 import { isPassing } from "./failures.ts";
-import { labelsOf, nativeOf } from "./issue.ts";
+import { nativeOf } from "./issue.ts";
 import { type History, historyReader } from "./item-history.ts";
 import type { PullRequests } from "./pull-requests.ts";
 import { Recent } from "./recent.ts";

@@ -4,7 +4,7 @@ import { text } from "node:stream/consumers";
 import { KubeConfig } from "./client-library.ts";
 import type { KubernetesSettings } from "../../domain/config/types.ts";
 import { messageOf } from "../../domain/errors.ts";
-import { parseJson } from "../../domain/worker/json-text.ts";
+import { valueOfJson } from "../../domain/worker/json-text.ts";
 
 const REQUEST_MS = 15_000;
 /** What the client calls the context that it makes up for localhost:8080 when it finds no credentials. */
@@ -113,8 +113,7 @@ export class ClusterApi {
 }
 
 function complaintIn(body: string): string | undefined {
-  const parsed = parseJson(body);
-  return "value" in parsed ? (parsed.value as { message?: string } | null)?.message : undefined;
+  return valueOfJson<{ message?: string } | null>(body)?.message;
 }
 
 export function unreachable(error: unknown): ClusterError {

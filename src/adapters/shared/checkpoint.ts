@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { parseJson } from "../../domain/worker/json-text.ts";
+import { valueOfJson } from "../../domain/worker/json-text.ts";
 import { FILES } from "./data-layout.ts";
 import { readIfPresent, replaceFile, writeAt } from "./local-files.ts";
 
@@ -16,7 +16,5 @@ export function saveCheckpoint(jobDir: string, state: object): void {
 
 export function loadCheckpoint<State>(jobDir: string): State | undefined {
   // After the first line may come the remains of a longer checkpoint.
-  const line = readIfPresent(join(jobDir, CHECKPOINT))?.split("\n", 1)[0];
-  const parsed = line ? parseJson(line) : undefined;
-  return parsed && "value" in parsed ? (parsed.value as State) : undefined;
+  return valueOfJson<State>(readIfPresent(join(jobDir, CHECKPOINT))?.split("\n", 1)[0]);
 }

@@ -1,7 +1,7 @@
 // A run's worker and its other steps write to one log, one after another. This is where each job's part lies.
 import { join } from "node:path";
 import type { Job, Stream } from "../../domain/ports/executor.ts";
-import { parseJson } from "../../domain/worker/json-text.ts";
+import { valueOfJson } from "../../domain/worker/json-text.ts";
 import { fromBytes } from "../../domain/worker/redaction.ts";
 import type { LogPosition } from "./capped-log.ts";
 import { loadCheckpoint } from "./checkpoint.ts";
@@ -25,9 +25,7 @@ export interface Opening {
 export const EMPTY_LOG: Opening = { sizes: { stdout: 0, stderr: 0 }, capped: false, heading: "" };
 
 function load<T>(jobDir: string, name: string): T | undefined {
-  const text = readIfPresent(join(jobDir, name));
-  const parsed = text === undefined ? undefined : parseJson(text);
-  return parsed && "value" in parsed ? (parsed.value as T) : undefined;
+  return valueOfJson<T>(readIfPresent(join(jobDir, name)));
 }
 
 const readBytes = (path: string, from: number, to: number) =>

@@ -1,6 +1,6 @@
-import type { Item, ItemChange, ListQuery } from "../item.ts";
+import { type Item, type ItemChange, labelsOf, type ListQuery } from "../item.ts";
 import { evaluateFilter } from "./evaluate.ts";
-import { isSameLabel, labelsOf, matchesQuery } from "./pushdown.ts";
+import { isSameLabel, matchesQuery } from "./pushdown.ts";
 import type { FilterNode } from "./types.ts";
 
 /**

@@ -1,5 +1,5 @@
 import type { SourceConfig } from "../config/types.ts";
-import type { Item, ListQuery } from "../item.ts";
+import { type Item, labelsOf, type ListQuery } from "../item.ts";
 import { predicatesOf } from "./fields.ts";
 import type { FilterNode, Predicate } from "./types.ts";
 
@@ -35,10 +35,6 @@ export function misplacedStatePredicates(filter: FilterNode): { predicate: Predi
     const message = predicate.field === "state" ? stateProblem(predicate, predicate === filter) : null;
     return message === null ? [] : { predicate, message };
   });
-}
-
-export function labelsOf({ fields: { labels } }: Item): string[] {
-  return Array.isArray(labels) ? (labels as string[]) : [];
 }
 
 export function isSameLabel(a: string, b: string): boolean {

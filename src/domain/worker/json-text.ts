@@ -19,6 +19,12 @@ export function parseJson(text: string): ParsedJson {
     : { value };
 }
 
+/** For text that may be missing or torn, where the reason does not matter. */
+export function valueOfJson<Value>(text: string | undefined): Value | undefined {
+  const parsed = text ? parseJson(text) : undefined;
+  return parsed && "value" in parsed ? (parsed.value as Value) : undefined;
+}
+
 export function isObject(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
