@@ -6,7 +6,7 @@ import type { ActionEffect, ActionError } from "../domain/records.ts";
 import { effect, order, type Stamped, timer } from "./parts.ts";
 
 /** How long a comment that may have been sent is given to show up, before its absence is believed. */
-export const SETTLING_MS = 5_000;
+const SETTLING_MS = 5_000;
 const DEFAULT_RATE_LIMIT_WAIT_MS = MINUTE;
 
 export interface Step extends Pick<Action, "type" | "continueOnError" | "retry"> {
@@ -41,10 +41,18 @@ export type HookChainEvent =
   | { type: "wait.over" | "source.silent" | "item.claimed" | "item.busy" | "item.taken" }
   | { type: "abort.requested" | "retry.requested" | "skip.requested" };
 
+type StepInput = { runId: string; actionId: number };
+type AfterFailure = "retry" | "go_on" | "stop" | "halt";
+type ChainStatus = "running" | "succeeded" | "failed" | "interrupted";
 type Args = { context: HookChainContext };
 const FRESH_STEP = { tries: 0, resumes: 0, mayHaveCommented: false, unsettled: false, error: null };
 const ofStep = ({ context }: Args) => ({ runId: context.runId, actionId: context.steps[0]?.actionId ?? 0 });
-const untilWoken = ({ context }: Args) => ({ until: context.wakeAt, send: "wait.over" });
+const untilWoken = {
+  src: "timer",
+  input: ({ context }: Args) => ({ until: context.wakeAt, send: "wait.over" }),
+} as const;
+const report = (status: ChainStatus) => ({ type: "reportChain", params: { status } }) as const;
+const recordFailure = (next: AfterFailure) => ({ type: "recordFailure", params: { next } }) as const;
 
 export const hookChainMachine = setup({
   types: {} as {
@@ -54,11 +62,11 @@ export const hookChainMachine = setup({
   },
   actors: {
     timer,
-    updateItem: effect<{ runId: string; actionId: number }>(),
-    deliverWork: effect<{ runId: string; actionId: number }>(),
-    findComment: effect<{ runId: string; actionId: number }>(),
-    postComment: effect<{ runId: string; actionId: number }>(),
-    probeSource: effect<{ runId: string; actionId: number }>(),
+    updateItem: effect<StepInput>(),
+    deliverWork: effect<StepInput>(),
+    findComment: effect<StepInput>(),
+    postComment: effect<StepInput>(),
+    probeSource: effect<StepInput>(),
   },
   guards: {
     wasAborted: ({ context }) => context.aborted,
@@ -89,11 +97,11 @@ export const hookChainMachine = setup({
     waitFor: assign({ wakeAt: ({ event }, { ms }: { ms: number }) => event.at + ms }),
     recordAttempt: order(),
     recordSuccess: order(),
-    recordFailure: order<{ next: "retry" | "go_on" | "stop" | "halt" }>(),
+    recordFailure: order<{ next: AfterFailure }>(),
     recordRateLimit: order(),
     recordSkip: order(),
     skipTheRest: order(),
-    reportChain: order<{ status: "running" | "succeeded" | "failed" | "interrupted" }>(),
+    reportChain: order<{ status: ChainStatus }>(),
     runScript: order(),
     stopScript: order(),
     claimItem: order(),
@@ -104,7 +112,7 @@ export const hookChainMachine = setup({
   initial: "working",
   states: {
     working: {
-      entry: { type: "reportChain", params: { status: "running" } },
+      entry: report("running"),
       initial: "next",
       on: { "item.taken": { actions: assign({ overtaken: true }) } },
       states: {
@@ -157,7 +165,7 @@ export const hookChainMachine = setup({
             },
             settling: {
               entry: { type: "waitFor", params: { ms: SETTLING_MS } },
-              invoke: { src: "timer", input: untilWoken },
+              invoke: untilWoken,
               on: {
                 "wait.over": { target: "searching", actions: assign({ unsettled: false }) },
                 restored: { target: "settling", reenter: true },
@@ -172,7 +180,7 @@ export const hookChainMachine = setup({
                 },
                 "recordRateLimit",
               ],
-              invoke: { src: "timer", input: untilWoken },
+              invoke: untilWoken,
               on: {
                 "wait.over": "choosing",
                 "abort.requested": { target: "#hook-chain.working.judging", actions: "noteAbort" },
@@ -183,13 +191,9 @@ export const hookChainMachine = setup({
 
         judging: {
           always: [
-            { guard: "wasAborted", target: "next", actions: { type: "recordFailure", params: { next: "go_on" } } },
+            { guard: "wasAborted", target: "next", actions: recordFailure("go_on") },
             { guard: "mayRetry", target: "waitingToRetry" },
-            {
-              guard: "continuesOnError",
-              target: "next",
-              actions: [{ type: "recordFailure", params: { next: "go_on" } }, "nextStep"],
-            },
+            { guard: "continuesOnError", target: "next", actions: [recordFailure("go_on"), "nextStep"] },
             { guard: "isStartHook", target: "#hook-chain.failed" },
             { guard: and(["wasOutage", not("wasOvertaken")]), target: "#hook-chain.halted.byOutage" },
             { target: "#hook-chain.halted.needsPerson" },
@@ -204,9 +208,9 @@ export const hookChainMachine = setup({
                 ms: Math.max(steps[0]?.retry.delayMs ?? 0, error?.retryAfterMs ?? 0),
               }),
             },
-            { type: "recordFailure", params: { next: "retry" } },
+            recordFailure("retry"),
           ],
-          invoke: { src: "timer", input: untilWoken },
+          invoke: untilWoken,
           on: { "wait.over": "attempting", "abort.requested": { target: "next", actions: "noteAbort" } },
         },
       },
@@ -214,10 +218,7 @@ export const hookChainMachine = setup({
 
     halted: {
       description: "The run ends without it, and the actions that are left stay pending.",
-      entry: [
-        { type: "recordFailure", params: { next: "halt" } },
-        { type: "reportChain", params: { status: "failed" } },
-      ],
+      entry: [recordFailure("halt"), report("failed")],
       exit: assign({ overtaken: false }),
       initial: "needsPerson",
       on: {
@@ -236,7 +237,7 @@ export const hookChainMachine = setup({
                 type: "waitFor",
                 params: ({ context }) => ({ ms: backoffMs(context.pollingIntervalMs, context.resumes + 1) }),
               },
-              invoke: { src: "timer", input: untilWoken },
+              invoke: untilWoken,
               on: { "wait.over": "probing", "source.answered": { guard: "isNews", target: "claiming" } },
             },
             probing: {
@@ -258,15 +259,8 @@ export const hookChainMachine = setup({
       },
     },
 
-    succeeded: { type: "final", entry: { type: "reportChain", params: { status: "succeeded" } } },
-    failed: {
-      type: "final",
-      entry: [
-        { type: "recordFailure", params: { next: "stop" } },
-        "skipTheRest",
-        { type: "reportChain", params: { status: "failed" } },
-      ],
-    },
-    abandoned: { type: "final", entry: ["skipTheRest", { type: "reportChain", params: { status: "interrupted" } }] },
+    succeeded: { type: "final", entry: report("succeeded") },
+    failed: { type: "final", entry: [recordFailure("stop"), "skipTheRest", report("failed")] },
+    abandoned: { type: "final", entry: ["skipTheRest", report("interrupted")] },
   },
 });
