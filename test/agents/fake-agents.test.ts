@@ -1,15 +1,13 @@
 import { spawnSync } from "node:child_process";
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, test } from "vitest";
 import { agents } from "../../src/adapters/agents/agents.ts";
 import { fakeAgents } from "../support/fake-agents.ts";
+import { scratchDir } from "../support/scratch.ts";
 import { ANSWER, readLines, requestFor } from "./support.ts";
 
 test.each(["claude", "codex"])("the stand-in for %s reads through its adapter as scripted", (name) => {
-  const dir = mkdtempSync(join(tmpdir(), "adispatch-fake-"));
-  onTestFinished(() => rmSync(dir, { recursive: true }));
+  const dir = scratchDir();
   const retryAt = Date.parse("2031-02-01T13:05:00Z");
   const fake = fakeAgents(
     dir,

@@ -1,13 +1,12 @@
 import { execFileSync } from "node:child_process";
-import { mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { mkdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, test } from "vitest";
 import { WORKSPACE_READER } from "../../src/adapters/agents/workspace-reader.ts";
+import { scratchDir } from "../support/scratch.ts";
 
 test("codex's reader lists, reads and searches the workspace, and nothing beside it", () => {
-  const root = mkdtempSync(join(tmpdir(), "adispatch-reader-"));
-  onTestFinished(() => rmSync(root, { recursive: true }));
+  const root = scratchDir();
   for (const dir of ["ws/src", "ws-other"]) mkdirSync(join(root, dir), { recursive: true });
   const files = {
     reader: WORKSPACE_READER,

@@ -3,7 +3,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { findDaemon, noteAddress } from "../../src/cli/address.ts";
-import { scratchDir } from "./harness.ts";
+import { scratchDir } from "../support/scratch.ts";
 
 function project(config) {
   const dir = scratchDir();

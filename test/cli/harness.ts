@@ -8,12 +8,6 @@ import { afterAll, beforeAll, onTestFinished } from "vitest";
 
 const makeDir = () => realpathSync(mkdtempSync(join(tmpdir(), "adispatch-cli-")));
 
-export function scratchDir() {
-  const dir = makeDir();
-  onTestFinished(() => rmSync(dir, { recursive: true, force: true }));
-  return dir;
-}
-
 /** Bundles `entry.ts` into a folder laid out like the package, and runs it as a process. */
 export function useCli() {
   const root = makeDir();

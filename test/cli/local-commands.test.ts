@@ -5,8 +5,10 @@ import { Command } from "commander";
 import { expect, test } from "vitest";
 import { declareCommands } from "../../src/cli/declare-commands.ts";
 import { writeSample } from "../../src/cli/sample.ts";
-import { eventually, startApi } from "../http/fakes.ts";
-import { scratchDir, useCli } from "./harness.ts";
+import { startApi } from "../http/fakes.ts";
+import { eventually } from "../support/eventually.ts";
+import { scratchDir } from "../support/scratch.ts";
+import { useCli } from "./harness.ts";
 
 const cli = useCli();
 

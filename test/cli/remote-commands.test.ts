@@ -3,8 +3,10 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { findDaemon } from "../../src/cli/address.ts";
 import { Refusal } from "../../src/domain/errors.ts";
-import { aRun, dryRun, eventually, RUN_ID, startApi } from "../http/fakes.ts";
-import { scratchDir, useCli } from "./harness.ts";
+import { aRun, dryRun, RUN_ID, startApi } from "../http/fakes.ts";
+import { eventually } from "../support/eventually.ts";
+import { scratchDir } from "../support/scratch.ts";
+import { useCli } from "./harness.ts";
 
 const cli = useCli();
 

@@ -1,10 +1,9 @@
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { onTestFinished } from "vitest";
 import { stringify } from "yaml";
 import { configFiles } from "../../src/adapters/config/config-files.ts";
 import { formatProblem } from "../../src/domain/config/problems.ts";
+import { scratchDir } from "../support/scratch.ts";
 
 export const BASE = {
   "config.yaml": "",
@@ -38,8 +37,7 @@ export const WORKFLOW = {
 
 /** Text and bytes are written as they are, `undefined` not at all, and anything else as YAML. */
 export function writeDirectory(files) {
-  const dir = mkdtempSync(join(tmpdir(), "adispatch-config-"));
-  onTestFinished(() => rmSync(dir, { recursive: true }));
+  const dir = scratchDir();
   for (const [file, content] of Object.entries(files)) {
     if (content === undefined) continue;
     mkdirSync(dirname(join(dir, file)), { recursive: true });

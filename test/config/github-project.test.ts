@@ -4,7 +4,8 @@ import { expect, test } from "vitest";
 import { githubRepository } from "../../src/cli/flag-values.ts";
 import { githubProject } from "../../src/cli/github-project.ts";
 import { evaluateFilter } from "../../src/domain/filter/evaluate.ts";
-import { scratchDir, useCli } from "../cli/harness.ts";
+import { useCli } from "../cli/harness.ts";
+import { scratchDir } from "../support/scratch.ts";
 import { loadDirectory, writeDirectory } from "./directory.ts";
 
 const cli = useCli();

@@ -1,10 +1,10 @@
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, test } from "vitest";
 import { ContainerJob } from "../../src/adapters/container/container-job.ts";
 import { exitOfContainer } from "../../src/adapters/container/exits.ts";
 import { DataLayout } from "../../src/adapters/shared/data-layout.ts";
+import { scratchDir } from "../support/scratch.ts";
 
 const BEFORE_BOOT = 1000;
 const FORGOTTEN = { phase: "created", exitCode: 0, startedAt: BEFORE_BOOT, endedAt: 0 };
@@ -17,8 +17,7 @@ test.each([
   ["the engine makes up an exit code", NOTICED_LATE, null, LOST],
   ["the job had ended before", FORGOTTEN, "exit 3\n", { kind: "exited", code: 3 }],
 ])("after a reboot a container is neither started again nor a success: %s", async (_, seen, status, expected) => {
-  const dir = mkdtempSync(join(tmpdir(), "adispatch-container-"));
-  onTestFinished(() => rmSync(dir, { recursive: true }));
+  const dir = scratchDir();
   const container = new ContainerJob({ state: async () => seen }, new DataLayout(dir), { runId: "r", step: "main" });
   const launch = { maxLogBytes: 1, wrapped: status !== null, command: "x" };
   container.note({ launch, startedAt: BEFORE_BOOT });

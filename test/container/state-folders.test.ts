@@ -1,11 +1,11 @@
-import { existsSync, mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { existsSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, test } from "vitest";
 import { sweep } from "../../src/actors/bindings/retention.ts";
 import { DataLayout } from "../../src/adapters/shared/data-layout.ts";
 import { stateDirOf } from "../../src/domain/isolation.ts";
 import { create } from "../shell/support.ts";
+import { scratchDir } from "../support/scratch.ts";
 
 const run = (id: string, rest = {}) => ({ id, workflowId: "coder", sourceItemKey: "app:1", ...rest });
 const kept = (id: string, rest = {}) => run(id, { isKept: true, ...rest });
@@ -19,8 +19,7 @@ test.each([
   ["stays for an earlier run that is kept longer", [run("b"), kept("a")], [], true],
   ["stays for a run that has only just been admitted", [run("a")], [run("b")], true],
 ])("a state folder %s", async (_, runs, active, stays) => {
-  const dataDir = mkdtempSync(join(tmpdir(), "adispatch-state-"));
-  onTestFinished(() => rmSync(dataDir, { recursive: true }));
+  const dataDir = scratchDir();
   const folder = new DataLayout(dataDir).stateDir(stateDirOf(runs[0]));
   mkdirSync(folder, { recursive: true });
   mkdirSync(join(dataDir, "runs"));

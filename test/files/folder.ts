@@ -1,19 +1,17 @@
-import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { onTestFinished, vi } from "vitest";
+import { onTestFinished } from "vitest";
 import { createFilesSources } from "../../src/adapters/files/files-source.ts";
+import { scratchDir } from "../support/scratch.ts";
 
 export const OWN = { identity: null };
 export const ALL = { state: "all", labels: [] };
 export const file = (keys, body = "") => `---\n${keys}\n---\n${body}`;
 export const change = ({ add = [], remove = [], ...fields }) => ({ labels: { add, remove }, project: {}, fields });
-export const until = (check) => vi.waitFor(check, { timeout: 30_000, interval: 10 });
 
 /** A files source on a new folder that holds `files`. */
 export function folderWith(files = {}, { settleMs = 30, ...settings } = {}) {
-  const root = mkdtempSync(join(tmpdir(), "adispatch-files-"));
-  onTestFinished(() => rmSync(root, { recursive: true, force: true }));
+  const root = scratchDir();
   const dir = join(root, "items");
   mkdirSync(dir);
   const path = (name) => join(dir, name);

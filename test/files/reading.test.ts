@@ -2,7 +2,8 @@ import { mkdirSync, rmSync, symlinkSync, utimesSync } from "node:fs";
 import { pathToFileURL } from "node:url";
 import { expect, test } from "vitest";
 import { FILE_FIELDS } from "../../src/domain/filter/fields.ts";
-import { ALL, file, folderWith, until } from "./folder.ts";
+import { eventually } from "../support/eventually.ts";
+import { ALL, file, folderWith } from "./folder.ts";
 
 const DECLARED = {
   fields: { points: "number", urgent: "boolean", due: "date", team: "string[]", constructor: "string" },
@@ -151,7 +152,7 @@ test.each([
 test("a repaired file comes back", async () => {
   const { source, write, logged } = folderWith({ "1.md": "oops" });
   await source.list(ALL);
-  await until(() => expect(logged).toHaveLength(1));
+  await eventually(() => expect(logged).toHaveLength(1));
   write("1.md", file("title: a"));
   expect(await source.list(ALL)).toHaveLength(1);
   expect(source.warnings()).toEqual([]);

@@ -2,7 +2,8 @@ import fs, { mkdirSync, renameSync, rmSync, symlinkSync, writeFileSync } from "n
 import { syncBuiltinESMExports } from "node:module";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { ALL, change, file, folderWith, OWN, until } from "./folder.ts";
+import { eventually } from "../support/eventually.ts";
+import { ALL, change, file, folderWith, OWN } from "./folder.ts";
 
 const READY = file("labels: [ready]");
 const BLOCKED = file("blocked_by: 1");
@@ -12,7 +13,7 @@ test.each([true, false])("a save is reported with the items that it blocks (list
   const reports = watch();
   if (listed) await source.list(ALL);
   write("1.md", file("status: done"));
-  await until(() => expect(new Set(reports)).toEqual(new Set(["1", "2"])));
+  await eventually(() => expect(new Set(reports)).toEqual(new Set(["1", "2"])));
   expect((await source.list(ALL)).find(({ id }) => id === "2").fields["dependencies.blocked"]).toBe(false);
 });
 
@@ -23,7 +24,7 @@ test("new files, deleted files and a hook's own writes are reported", async () =
   write("4-new.md", READY);
   rmSync(path("3.md"));
   await source.update("1", change({ status: "done" }), OWN);
-  await until(() => expect(new Set(reports)).toEqual(new Set(["1", "2", "3", "4"])));
+  await eventually(() => expect(new Set(reports)).toEqual(new Set(["1", "2", "3", "4"])));
   expect((await source.list(ALL)).map(({ id }) => id).sort()).toEqual(["1", "2", "4"]);
 });
 
@@ -42,7 +43,7 @@ test("one change does not read the other files", async () => {
     syncBuiltinESMExports();
   });
   write("7.md", file("labels: [other]"));
-  await until(() => expect(reports).toContain("7"));
+  await eventually(() => expect(reports).toContain("7"));
   await source.get("7");
   expect(await source.list({ state: "open", labels: ["other"] })).toHaveLength(1);
   const looked = spies
@@ -93,7 +94,7 @@ test("a file that stays broken is reported and dropped from listings", async () 
   const reports = watch();
   await source.list(ALL);
   write("1.md", "---\nlabels: [ready\n---\n");
-  await until(() => expect(new Set(reports)).toEqual(new Set(["1", "2"])));
+  await eventually(() => expect(new Set(reports)).toEqual(new Set(["1", "2"])));
   expect(await source.list(ALL)).toMatchObject([{ id: "2", fields: { "dependencies.status": "unknown" } }]);
   expect(logged).toEqual([expect.stringContaining("1.md:2: ")]);
 });
@@ -110,10 +111,10 @@ test.each([
   const reports = folder.watch();
   await folder.source.list(ALL);
   replace(folder);
-  await until(() => expect(reports).toContain("all"));
+  await eventually(() => expect(reports).toContain("all"));
   expect(await folder.source.list(ALL)).toMatchObject([{ id: "1" }]);
   folder.write("5.md", READY);
-  await until(() => expect(reports).toContain("5"));
+  await eventually(() => expect(reports).toContain("5"));
 });
 
 test("a folder that appears later is noticed", async () => {
@@ -123,6 +124,6 @@ test("a folder that appears later is noticed", async () => {
   await expect(source.list(ALL)).rejects.toMatchObject({ kind: "outage" });
   mkdirSync(dir);
   writeFileSync(join(dir, "1.md"), READY);
-  await until(() => expect(reports).toContain("all"));
+  await eventually(() => expect(reports).toContain("all"));
   expect(await source.list(ALL)).toHaveLength(1);
 });

@@ -1,15 +1,14 @@
 import { createPrivateKey } from "node:crypto";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { describe, expect, test } from "vitest";
+import { scratchDir } from "../support/scratch.ts";
 import { failureOf, labelUpdate, MINUTE, OPEN, OWN, setUp, sourceConfig } from "./set-up.ts";
 
 const secretOf = (identity, more = {}) => ({ identity, delivery: "env", permissions: null, repositories: [], ...more });
 
 function fileWith(content) {
-  const folder = mkdtempSync(join(tmpdir(), "adispatch-secret-"));
-  onTestFinished(() => rmSync(folder, { recursive: true }));
+  const folder = scratchDir();
   writeFileSync(join(folder, "secret"), content);
   return join(folder, "secret");
 }

@@ -7,7 +7,8 @@ import { createLoginLink } from "../../src/adapters/auth/login-links.ts";
 import { NamedTokens } from "../../src/adapters/auth/named-tokens.ts";
 import { hashPassword } from "../../src/adapters/auth/passwords.ts";
 import { Me } from "../../src/domain/api/replies.ts";
-import { eventually, RUN_ID, startApi } from "./fakes.ts";
+import { eventually } from "../support/eventually.ts";
+import { RUN_ID, startApi } from "./fakes.ts";
 
 const MINUTE = 60_000;
 const PASSWORD = "café au lait";

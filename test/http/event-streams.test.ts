@@ -1,5 +1,6 @@
 import { expect, test, vi } from "vitest";
-import { anEvent, eventually, RUN_ID, startApi } from "./fakes.ts";
+import { eventually } from "../support/eventually.ts";
+import { anEvent, RUN_ID, startApi } from "./fakes.ts";
 
 async function listen(api, query = "", headers = {}) {
   const response = await api.open("GET", `/events${query}`, { headers });

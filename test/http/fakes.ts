@@ -1,14 +1,12 @@
 // Small stand-ins for the ports behind the API, served by the real server on a free port.
-import { mkdtempSync, rmSync } from "node:fs";
 import { request } from "node:http";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import { onTestFinished, vi } from "vitest";
 import { createAccess } from "../../src/adapters/auth/access.ts";
 import { serveApi } from "../../src/adapters/http/server.ts";
 import { resolveAuth } from "../../src/domain/config/resolve/auth.ts";
 import { Place } from "../../src/domain/config/place.ts";
 import { describeMachines } from "../../src/machines/describe.ts";
+import { scratchDir } from "../support/scratch.ts";
 
 export const AT = "2026-05-01T10:00:00.000Z";
 export const RUN_ID = "run-20260501T100000000Z-3fa85f64";
@@ -330,8 +328,7 @@ export function fakePorts({ auth = {}, env = {} } = {}) {
     openKept: async (_, path) => (path === "out/résumé 1.html" ? { size: 4, body: [Buffer.from("<hi>")] } : null),
   });
   const logger = spied({ debug() {}, info() {}, warn() {}, error() {} });
-  const dataDir = mkdtempSync(join(tmpdir(), "adispatch-http-"));
-  onTestFinished(() => rmSync(dataDir, { recursive: true, force: true }));
+  const dataDir = scratchDir();
   const login = { ...createAccess({ dataDir, env, logger, settings: () => settings }), dataDir, setAuth };
   return { ...login, state, daemon, history, runOutput, logger, version: "1.2.3" };
 }
@@ -361,5 +358,3 @@ export async function startApi(options) {
   const publish = (type, payload) => ports.state.listeners.forEach((listener) => listener({ type, payload }));
   return { ...ports, ...server, open, call, publish };
 }
-
-export const eventually = (check) => vi.waitFor(check, { timeout: 30_000, interval: 10 });

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { serveApi } from "../../src/adapters/http/server.ts";
-import { eventually, fakePorts, startApi } from "./fakes.ts";
+import { eventually } from "../support/eventually.ts";
+import { fakePorts, startApi } from "./fakes.ts";
 
 test.each([
   ["localhost:1", 200],

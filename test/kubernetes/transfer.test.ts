@@ -1,17 +1,16 @@
-import { existsSync, lstatSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { existsSync, lstatSync, mkdirSync, readdirSync, readFileSync } from "node:fs";
 import { symlinkSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Readable } from "node:stream";
 import { buffer } from "node:stream/consumers";
 import { pack } from "tar-stream";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, test } from "vitest";
 import { unpack } from "../../src/adapters/kubernetes/archive.ts";
 import { merge } from "../../src/adapters/kubernetes/transfer.ts";
+import { scratchDir } from "../support/scratch.ts";
 
 function folders() {
-  const root = mkdtempSync(join(tmpdir(), "adispatch-transfer-"));
-  onTestFinished(() => rmSync(root, { recursive: true }));
+  const root = scratchDir();
   const [incoming, workspace, outside] = ["incoming", "workspace", "outside"].map((name) => join(root, name));
   for (const dir of [workspace, outside]) mkdirSync(dir);
   writeFileSync(join(outside, "precious"), "untouched");

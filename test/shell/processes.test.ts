@@ -2,7 +2,8 @@ import { spawn } from "node:child_process";
 import { mkdirSync, readFileSync, rmSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { filesBelow, jobUnderTest, MIB, secret, TOKEN, until } from "../support/executor-suite.ts";
+import { eventually } from "../support/eventually.ts";
+import { filesBelow, jobUnderTest, MIB, secret, TOKEN } from "../support/executor-suite.ts";
 import { create, DAEMON_ENV, isAlive, pidIn, PLATFORMS, table } from "./support.ts";
 
 const runDir = (t) => join(t.dataDir, "runs", t.job.runId);
@@ -55,7 +56,7 @@ describe.each(PLATFORMS)("with $name", ({ create, isBash }) => {
     const { pid } = await t.launch("echo $$ >pid; touch ready; await never");
     await t.reached("ready");
     process.kill(pid, "SIGKILL");
-    await until(() => expect(isAlive(pid)).toBe(false));
+    await eventually(() => expect(isAlive(pid)).toBe(false));
     t.restart();
     expect(await t.follow()).toMatchObject({ kind: "lost", cause: "vanished" });
     expect(isAlive(pidIn(join(t.workspace, "pid")))).toBe(false);
@@ -133,7 +134,7 @@ test.each([
   await t.executor.stop(t.job, "SIGKILL");
   expect(await t.follow()).toMatchObject({ kind: "lost", cause });
   stranger.stdin.write("alive");
-  await until(() => expect(String(stranger.stdout.read())).toBe("alive"));
+  await eventually(() => expect(String(stranger.stdout.read())).toBe("alive"));
 });
 
 test("a job ends with its true status though its workspace and folders were deleted", async () => {

@@ -1,19 +1,13 @@
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import { onTestFinished } from "vitest";
 import { openHistory } from "../../src/adapters/store/history.ts";
 import { databasePath } from "../../src/adapters/store/paths.ts";
 import { openStore } from "../../src/adapters/store/store.ts";
 import { iso } from "../../src/domain/records.ts";
+import { scratchDir } from "../support/scratch.ts";
 
 export const T0 = Date.UTC(2026, 0, 1);
 
-export function scratch() {
-  const dir = mkdtempSync(join(tmpdir(), "adispatch store #%?'ü-"));
-  onTestFinished(() => rmSync(dir, { recursive: true, force: true }));
-  return dir;
-}
+export const scratch = () => scratchDir("adispatch store #%?'ü-");
 
 export function opened(dir = scratch()) {
   const path = databasePath(dir);

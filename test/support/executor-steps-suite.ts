@@ -1,7 +1,8 @@
 // What every executor promises to agents and to the steps around a worker. Call it beside `executorSuite`.
 import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { type CreateExecutor, filesBelow, jobUnderTest, MIB, secret, TOKEN, until } from "./executor-suite.ts";
+import { eventually } from "./eventually.ts";
+import { type CreateExecutor, filesBelow, jobUnderTest, MIB, secret, TOKEN } from "./executor-suite.ts";
 
 const result = (fields: object) =>
   `echo '${JSON.stringify({ schema_version: 1, result: "success", ...fields })}' >"$ADISPATCH_RESULT_FILE"`;
@@ -112,7 +113,7 @@ export function executorStepsSuite(create: CreateExecutor) {
       await t.launch(`i=0; while [ $i -lt 9000 ]; do i=$((i + 1)); event '{"type":"usage","cost_usd":'$i}; done
         event '{"type":"status","message":"waiting"}'; await go`);
       t.follow();
-      await until(() => expect(t.events).toContainEqual(event("usage", { cost_usd: 9000 })));
+      await eventually(() => expect(t.events).toContainEqual(event("usage", { cost_usd: 9000 })));
       expect(t.events.length).toBeLessThan(5100);
     });
   });
@@ -123,7 +124,7 @@ export function executorStepsSuite(create: CreateExecutor) {
       await t.launch(`long() { head -c $1 /dev/zero | tr '\\0' x | dd obs=65536 2>/dev/null; }
         echo first; long ${MIB}; echo aside >&2; await go; long ${2 * MIB}; echo; long ${9 * MIB}; echo; printf lâst`);
       t.follow({ translate: measure });
-      await until(() => expect(t.live).toEqual({ stdout: "first:5\n", stderr: "aside:5\n" }));
+      await eventually(() => expect(t.live).toEqual({ stdout: "first:5\n", stderr: "aside:5\n" }));
       t.restart();
       t.open("go");
       await t.follow({ translate: measure });
@@ -136,7 +137,7 @@ export function executorStepsSuite(create: CreateExecutor) {
       const t = jobUnderTest(create);
       await t.launch("echo one; await go; echo three");
       t.follow({ translate: measure, events: (...stored) => new Promise(() => t.store(...stored)) });
-      await until(() => expect(t.events).toHaveLength(1));
+      await eventually(() => expect(t.events).toHaveLength(1));
       t.restart();
       t.open("go");
       await t.follow({ translate: measure });

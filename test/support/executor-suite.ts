@@ -15,6 +15,7 @@ import { join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import type { Executor, Job, JobEvent, LaunchPlan } from "../../src/domain/ports/executor.ts";
 import type { RunFiles, RunOutput } from "../../src/domain/ports/run-files.ts";
+import { eventually } from "./eventually.ts";
 
 /** Called once per simulated daemon; those of one test share a data directory. */
 export type CreateExecutor = (deps: { dataDir: string; knownSecrets: () => string[] }) => {
@@ -31,7 +32,6 @@ export const TOKEN = `ghs_${randomBytes(190).toString("base64url")}.-.${randomBy
   520,
 );
 export const secret = (name, value, delivery = "env") => ({ name, value, delivery, expiresAt: null, mintedBy: null });
-export const until = (check) => vi.waitFor(check, { timeout: 30_000, interval: 10 });
 
 /** Shell functions for every test script: `await NAME` waits until the test calls `open(NAME)`. */
 const PRELUDE = `await() { until [ -e "$ADISPATCH_WORKSPACE/$1" ]; do sleep 0.02; done; }
@@ -108,13 +108,13 @@ export function jobUnderTest(create: CreateExecutor, { step = "main", known = []
       t.cursor = { stdout: 0, stderr: 0 };
     },
     open(name: string) {
-      if (t.liveWorkspace) return void until(() => writeFileSync(join(t.liveWorkspace(t.job), name), ""));
+      if (t.liveWorkspace) return void eventually(() => writeFileSync(join(t.liveWorkspace(t.job), name), ""));
       mkdirSync(workspace, { recursive: true });
       writeFileSync(join(workspace, name), "");
     },
     reached: (name: string) =>
-      until(() => expect(existsSync(join(t.liveWorkspace?.(t.job) ?? workspace, name))).toBe(true)),
-    printed: (text: string) => until(() => expect(t.live.stdout).toContain(text)),
+      eventually(() => expect(existsSync(join(t.liveWorkspace?.(t.job) ?? workspace, name))).toBe(true)),
+    printed: (text: string) => eventually(() => expect(t.live.stdout).toContain(text)),
     log: async (stream = "stdout") =>
       (await t.runOutput.readLog(job.runId, stream, { offset: 0, limit: 99 * MIB })).data,
     types: () => t.events.map((event) => event.type),
@@ -231,11 +231,11 @@ export function executorSuite(create: CreateExecutor, { interruptible = "echo re
       t.open("go");
       await t.reached("done");
       expect(await t.launch("false")).toEqual(launched);
-      await until(async () => expect(await t.executor.lastOutputAt(t.job)).toBeGreaterThan(released));
+      await eventually(async () => expect(await t.executor.lastOutputAt(t.job)).toBeGreaterThan(released));
       const exit = await t.follow();
       expect(exit).toMatchObject({ kind: "exited", code: 5 });
       expect(exit.endedAt).toBeGreaterThan(released);
-      await until(() => expect(Date.now()).toBeGreaterThan(exit.endedAt + 50));
+      await eventually(() => expect(Date.now()).toBeGreaterThan(exit.endedAt + 50));
       await t.executor.release(t.job);
       t.restart();
       await t.executor.stop(t.job, "SIGKILL");
@@ -289,7 +289,7 @@ export function executorSuite(create: CreateExecutor, { interruptible = "echo re
       await t.launch(`printf '@@ADISPATCH_EVENT {"type":"status","message":"hi"}\\r\\n'; event '{"type": oops}'
         await go; event '{"type":"progress","value":0.5}' >&2`);
       const following = t.follow();
-      await until(() => expect(t.events).toHaveLength(2));
+      await eventually(() => expect(t.events).toHaveLength(2));
       t.open("go");
       await following;
       expect(t.events).toMatchObject([
@@ -304,7 +304,7 @@ export function executorSuite(create: CreateExecutor, { interruptible = "echo re
       const t = jobUnderTest(create);
       await t.launch(`seq 600000; event '{"type":"mid"}'; await go; seq 100000`, { maxLogBytes: 10_000 });
       t.follow();
-      await until(() => expect(t.types()).toContain("mid"));
+      await eventually(() => expect(t.types()).toContain("mid"));
       t.restart();
       t.open("go");
       await t.follow();
@@ -325,7 +325,7 @@ export function executorSuite(create: CreateExecutor, { interruptible = "echo re
         yes '@@ADISPATCH_EVENT {"type":"status","message":"busy"}' | head -n 100000
         event '{"type":"status","message":"almost"}'; await go; event '{"type":"status","message":"done"}'`);
       const following = t.follow();
-      await until(() => expect(t.events.at(-1)?.payload.message).toBe("almost"));
+      await eventually(() => expect(t.events.at(-1)?.payload.message).toBe("almost"));
       t.open("go");
       await following;
       expect(t.types().filter((type) => type === "diagnostic.event_parse_warning")).toHaveLength(20);

@@ -4,7 +4,8 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { BARE_IMAGE, realPodman } from "../container/podman.ts";
 import { bytesBelow } from "../e2e/workshop.ts";
-import { jobUnderTest, MIB, secret, TOKEN, until } from "../support/executor-suite.ts";
+import { eventually } from "../support/eventually.ts";
+import { jobUnderTest, MIB, secret, TOKEN } from "../support/executor-suite.ts";
 
 const { executorWith, podman } = realPodman();
 const job = (settings = {}) => jobUnderTest(executorWith(settings));
@@ -16,7 +17,7 @@ test("with no daemon, a flood waits at the log's cap instead of filling the disk
   await t.launch("dd if=/dev/zero bs=65536 count=3200 2>/dev/null; echo end", { maxLogBytes: MIB });
   // It has stalled once it gives signs of life and adds nothing.
   let last = { bytes: 0, at: 0 };
-  await until(async () => {
+  await eventually(async () => {
     const now = { bytes: bytesBelow(t.dataDir), at: await t.executor.lastOutputAt(t.job) };
     if (now.bytes !== last.bytes) last = now;
     expect([now.bytes > 32 * MIB, now.at > last.at + 1500]).toEqual([true, true]);
@@ -29,7 +30,7 @@ test("with no daemon, a flood waits at the log's cap instead of filling the disk
 test("the time limit holds while no daemon runs", async () => {
   const t = job();
   await t.launch("trap 'echo told' TERM; await never", { limits: { maxDurationMs: 0, graceMs: 1000 } });
-  await until(() => expect(stateOf(t)).not.toBe("running"));
+  await eventually(() => expect(stateOf(t)).not.toBe("running"));
   expect(await t.follow()).toMatchObject({ kind: "overdue" });
   expect(await t.log()).toBe("told\n");
 });
