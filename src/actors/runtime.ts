@@ -5,7 +5,7 @@ import type { LiveEvent } from "../domain/ports/daemon.ts";
 import type { Row } from "../domain/ports/store.ts";
 import type { RunRecord } from "../domain/records.ts";
 import { type Address, runAt, SYSTEM } from "./addresses.ts";
-import { childDirector } from "./bindings/children.ts";
+import { childDirector } from "./bindings/child-director.ts";
 import { bindHookChain } from "./bindings/hook-chain.ts";
 import { NO_SWEEP_YET, type SweepReport } from "./bindings/retention.ts";
 import { bindRetryBlock } from "./bindings/retry-block.ts";

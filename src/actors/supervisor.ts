@@ -6,7 +6,7 @@ import { type Address, runAt, SYSTEM, workerAt } from "./addresses.ts";
 import { changeAction, notifyOfFailure } from "./bindings/action-journal.ts";
 import { spawnRetryBlock } from "./bindings/retry-block.ts";
 import { superviseStep } from "./bindings/run-steps.ts";
-import { reportScriptLost, scriptJob, superviseScript } from "./bindings/workers.ts";
+import { reportScriptLost, scriptJob, superviseScript } from "./bindings/job-supervision.ts";
 import type { RunEntry } from "./books/run-book.ts";
 import type { Core } from "./core.ts";
 import type { Supervisor } from "./durable/host.ts";

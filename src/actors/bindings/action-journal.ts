@@ -4,7 +4,7 @@ import type { HookChainContext } from "../../machines/hook-chain.ts";
 import type { RunEntry } from "../books/run-book.ts";
 import type { Core } from "../core.ts";
 import type { Binding } from "../durable/binding.ts";
-import { recordPullRequest } from "./git-work.ts";
+import { recordPullRequest } from "./checkout-and-delivery.ts";
 
 /** A chain that resumes through a long outage makes attempts without end. */
 const MOST_ATTEMPTS_KEPT = 50;

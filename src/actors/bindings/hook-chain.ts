@@ -6,11 +6,11 @@ import type { Core } from "../core.ts";
 import type { Binding, EventOf, Work } from "../durable/binding.ts";
 import { cuePlanning, observeItem, readItem } from "../planning/proposals.ts";
 import { actionJournalOrders, currentAction } from "./action-journal.ts";
-import { deliverWork } from "./git-work.ts";
-import { failureOf, stoppedItsChain } from "./hooks.ts";
+import { deliverWork } from "./checkout-and-delivery.ts";
+import { failureOf, stoppedItsChain } from "./hook-control.ts";
 import { findRemark, postRemark } from "./remarks.ts";
 import { actionValues, isSourceTrouble, openSubject } from "./subject.ts";
-import { scriptJob, superviseScript } from "./workers.ts";
+import { scriptJob, superviseScript } from "./job-supervision.ts";
 
 type Attempt = (run: RunEntry, action: ActionRecord, signal: AbortSignal) => Promise<EventOf<"hook-chain">>;
 

@@ -10,7 +10,7 @@ import type { TemplateValues } from "../../domain/template-values.ts";
 import { renderTemplate } from "../../domain/template.ts";
 import type { RunEntry } from "../books/run-book.ts";
 import type { Core } from "../core.ts";
-import { forgeOf } from "./git-work.ts";
+import { forgeOf } from "./checkout-and-delivery.ts";
 import { GIT_TOKEN, issueSecrets, secretsOf } from "./secrets.ts";
 import { actionValues, blockOf, subjectOf, valuesOf } from "./subject.ts";
 import { workLogOf } from "./work-reports.ts";

@@ -7,7 +7,7 @@ import { renderTemplate } from "../../domain/template.ts";
 import type { RunEntry } from "../books/run-book.ts";
 import type { Core } from "../core.ts";
 import { pullRequestOf } from "../planning/follow-ups.ts";
-import { forgeOf } from "./git-work.ts";
+import { forgeOf } from "./checkout-and-delivery.ts";
 import { actionValues, freshItem, openSubject } from "./subject.ts";
 
 export async function findRemark(

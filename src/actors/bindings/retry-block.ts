@@ -5,7 +5,7 @@ import { type Address, retryBlockAt } from "../addresses.ts";
 import type { Core } from "../core.ts";
 import type { Binding, EventOf } from "../durable/binding.ts";
 import { cuePlanning } from "../planning/proposals.ts";
-import { startLateHook } from "./hooks.ts";
+import { startLateHook } from "./hook-control.ts";
 
 /** Creates the actor if need be, from the block and standing on record, in case its snapshot was lost. */
 export function tellRetryBlock(

@@ -7,7 +7,7 @@ import type { Job } from "../../domain/ports/executor.ts";
 import type { Core } from "../core.ts";
 import { secretsOf } from "./secrets.ts";
 import { secretScopeOf } from "./subject.ts";
-import { executorOf } from "./workers.ts";
+import { executorOf } from "./job-supervision.ts";
 
 /** Leaves five minutes for retries before the ten that a worker is promised. */
 const RENEW_BEFORE_MS = 15 * MINUTE;

@@ -12,7 +12,7 @@ import { isSourceTrouble } from "./subject.ts";
 import { renewTokenFiles } from "./token-files.ts";
 import { verdictOf } from "./verdicts.ts";
 import { takeJobEvent, translatorFor } from "./work-reports.ts";
-import { executorOf, reportEnding } from "./workers.ts";
+import { executorOf, reportEnding } from "./job-supervision.ts";
 
 // A TERM in a job's first milliseconds can be lost. A job that has run for longer gets just one.
 const YOUNG_JOB_MS = 250;

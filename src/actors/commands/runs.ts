@@ -3,7 +3,7 @@ import { Refusal } from "../../domain/errors.ts";
 import type { ActionRecord, RunRecord } from "../../domain/records.ts";
 import { hookChainAt, runAt } from "../addresses.ts";
 import { changeAction } from "../bindings/action-journal.ts";
-import { startLateHook } from "../bindings/hooks.ts";
+import { startLateHook } from "../bindings/hook-control.ts";
 import type { RunEntry } from "../books/run-book.ts";
 import type { Core } from "../core.ts";
 import { committed } from "./commit.ts";
