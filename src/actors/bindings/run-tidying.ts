@@ -23,7 +23,8 @@ export async function tidyFiles(core: Core, run: RunEntry, ending: Ending | null
     });
   }
   if (workspacePath) await step("clean its workspace", () => cleanWorkspace(core, run, workspacePath, ending));
-  await step("scrub its secrets", () => core.runFiles.scrub(runId));
+  const isOwn = workspacePath && !core.ledger.otherRunIn(workspacePath, runId);
+  await step("scrub its secrets", () => core.runFiles.scrub(runId, isOwn ? workspacePath : undefined));
 }
 
 async function cleanWorkspace(core: Core, run: RunEntry, path: string, ending: Ending | null): Promise<void> {

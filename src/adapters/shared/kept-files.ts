@@ -65,7 +65,12 @@ function advance(pattern: Pattern, name: string): Pattern[] {
 }
 
 /** Enters only folders that a pattern can match in, and never a symlink. */
-async function* matchingFiles(root: string, dir: string, patterns: Pattern[], skip: Skip): AsyncGenerator<string> {
+export async function* matchingFiles(
+  root: string,
+  dir: string,
+  patterns: Pattern[],
+  skip: Skip,
+): AsyncGenerator<string> {
   const entries = await readdir(join(root, dir), { withFileTypes: true }).catch((error: unknown) => {
     if (codeOf(error) !== "ENOENT") skip(dir || ".", `could not be listed: ${messageOf(error)}`);
     return [];

@@ -3,6 +3,7 @@ import { rmdir } from "node:fs/promises";
 import { sep } from "node:path";
 import { messageOf } from "../../domain/errors.ts";
 import type { RunFiles } from "../../domain/ports/run-files.ts";
+import { blankSecrets } from "./blank-secrets.ts";
 import { type DataLayout, FILES, workerOf } from "./data-layout.ts";
 import { findGitWork } from "./git-work.ts";
 import { keepFiles } from "./kept-files.ts";
@@ -39,7 +40,14 @@ export function createRunFiles(layout: DataLayout, secrets: RunSecrets, env: Nod
       }
     },
 
-    scrub: (runId) => scrubRun(layout, secrets, runId),
+    async scrub(runId, workspace) {
+      const values = workspace && statOf(workspace)?.isDirectory() ? secrets.values(runId) : [];
+      // A folder elsewhere is the user's own, and may hold the very file that a secret is read from.
+      if (workspace && values.length > 0 && isBelow(realPath(layout.root), realPath(workspace))) {
+        await blankSecrets(workspace, values);
+      }
+      await scrubRun(layout, secrets, runId);
+    },
 
     async remove(runId, stateDir) {
       if (stateDir !== undefined && statOf(layout.stateDir(stateDir))) {

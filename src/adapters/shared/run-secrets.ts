@@ -53,7 +53,7 @@ export class RunSecrets {
     };
   }
 
-  private values(runId: string): string[] {
+  values(runId: string): string[] {
     return this.entries(runId).map(({ secret }) => secret.value);
   }
 

@@ -14,8 +14,11 @@ export interface RunFiles {
     baseDir: string,
     options: { spareGitWork: boolean },
   ): Promise<{ deleted: boolean; reason: string | null }>;
-  /** Removes every unredacted trace of the run's ended jobs: raw output, secrets, the raw result file. */
-  scrub(runId: string): Promise<void>;
+  /**
+   * Removes every unredacted trace of the run's ended jobs: raw output, secrets, the raw result file, and the
+   * secrets in `keptWorkspace` if that lies in the data directory.
+   */
+  scrub(runId: string, keptWorkspace?: string): Promise<void>;
   /** Removes the run's logs and files, for retention, and with them a `stateDir` that no other run will use. */
   remove(runId: string, stateDir?: string): Promise<void>;
 }

@@ -25,7 +25,7 @@ export const fromBytes = (bytes: string): string => Buffer.from(bytes, "latin1")
 
 export class Redactor {
   private readonly forms: string[];
-  private readonly byteForms: string[];
+  readonly byteForms: string[];
   private sieve: Sieve | undefined;
 
   constructor(secrets: Iterable<string>) {
