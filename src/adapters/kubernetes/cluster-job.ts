@@ -3,7 +3,7 @@ import type { CoreV1EventList, V1Job } from "@kubernetes/client-node";
 import { messageOf } from "../../domain/errors.ts";
 import { codeOf } from "../shared/local-files.ts";
 import { type ClusterApi, ClusterError, tolerate } from "./api.ts";
-import { RENEWALS } from "./given.ts";
+import { RENEWALS } from "./job-secret.ts";
 import type { JobFolder } from "./job-record.ts";
 import { secretData, secretManifest } from "./manifests.ts";
 import { type CommandPlace, runInPod } from "./remote-command.ts";

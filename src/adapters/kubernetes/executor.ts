@@ -13,7 +13,7 @@ import { lastWriteAt, segmentsIn } from "../shared/segments.ts";
 import { ClusterApi, ClusterError } from "./api.ts";
 import { ClusterJob } from "./cluster-job.ts";
 import { Follower } from "./follower.ts";
-import { RENEWALS, tokenPath } from "./given.ts";
+import { RENEWALS, tokenPath } from "./job-secret.ts";
 import { JobFolder, type JobRecord } from "./job-record.ts";
 import { LABELS, nameOf, shortHash } from "./manifests.ts";
 import type { PodView } from "./pod-view.ts";

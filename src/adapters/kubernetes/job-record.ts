@@ -3,7 +3,7 @@ import type { V1Job } from "@kubernetes/client-node";
 import type { Exit } from "../../domain/ports/executor.ts";
 import { FILES } from "../shared/data-layout.ts";
 import { RecordedJob } from "../shared/recorded-job.ts";
-import type { Given } from "./given.ts";
+import type { Given } from "./job-secret.ts";
 import type { Report } from "./spool-reader.ts";
 import type { Folder } from "./transfer.ts";
 

@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import type { V1Container, V1Job, V1PodTemplateSpec, V1Secret } from "@kubernetes/client-node";
 import type { KubernetesSettings } from "../../domain/config/types.ts";
 import { type Job, type LaunchPlan, MAIN_STEP } from "../../domain/ports/executor.ts";
-import { type Given, isProgram } from "./given.ts";
+import { type Given, isProgram } from "./job-secret.ts";
 import { HOLD_SECONDS, keeperScript, MOUNTS, PRE_STOP, workerScript } from "./scripts.ts";
 
 export const LABELS = { instance: "adispatch.instance", run: "adispatch.run", workflow: "adispatch.workflow" };

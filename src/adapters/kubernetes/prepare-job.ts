@@ -8,7 +8,7 @@ import { makePrivateDir, namesIn, replaceFile } from "../shared/local-files.ts";
 import { saveOpening } from "../shared/log-share.ts";
 import type { RunSecrets } from "../shared/run-secrets.ts";
 import { loadKubeconfig, placeIn } from "./api.ts";
-import { givenFiles } from "./given.ts";
+import { givenFiles } from "./job-secret.ts";
 import { JobFolder, type JobRecord } from "./job-record.ts";
 import { jobManifest } from "./manifests.ts";
 import { MOUNTS } from "./scripts.ts";
