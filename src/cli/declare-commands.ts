@@ -1,11 +1,11 @@
 // Every command's name, flags and help. Its code is loaded only when it runs.
 import { Option, type Command } from "commander";
+import { MINUTE } from "../domain/duration.ts";
 import { ROLES } from "../domain/roles.ts";
 import { command, type Lazy, remote, reporting } from "./declaration.ts";
 import { declareOperations } from "./declare-operations.ts";
 import { daemonUrl, decimal, duration, githubRepository, instant, integer, parameter } from "./flag-values.ts";
 
-const MINUTE = 60_000;
 const RUN_ID = "a run's id, the start of it, or the start of its last part";
 
 function waiting(stop: Command): Command {

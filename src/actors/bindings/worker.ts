@@ -1,3 +1,4 @@
+import { MINUTE } from "../../domain/duration.ts";
 import { messageOf } from "../../domain/errors.ts";
 import { sleepUntil } from "../../domain/ports/clock.ts";
 import type { Job, JobObserver } from "../../domain/ports/executor.ts";
@@ -17,7 +18,7 @@ import { executorOf, reportEnding } from "./job-supervision.ts";
 // A TERM in a job's first milliseconds can be lost. A job that has run for longer gets just one.
 const YOUNG_JOB_MS = 250;
 // A cluster may be gone for good, and only a person can write its runs off.
-const LONGEST_OUTAGE_MS = 60 * 60_000;
+const LONGEST_OUTAGE_MS = 60 * MINUTE;
 
 export function bindWorker(core: Core): Binding<"worker"> {
   const { clock } = core;

@@ -1,4 +1,5 @@
 import { Readable } from "node:stream";
+import { DAY } from "../../domain/duration.ts";
 import { Refusal } from "../../domain/errors.ts";
 import { itemKeyOfRef } from "../../domain/item-ref.ts";
 import type { Stream } from "../../domain/ports/executor.ts";
@@ -9,8 +10,6 @@ import { invalidRequest } from "./input.ts";
 import { streamReply } from "./reply.ts";
 import { route } from "./route.ts";
 import { readRunDetail, toRun } from "./run-shapes.ts";
-
-const DAY_MS = 24 * 3_600_000;
 
 export async function findRun(history: History, id: string): Promise<RunRecord> {
   const run = await history.run(id);
@@ -46,7 +45,7 @@ export const runRoutes = [
     path: "/api/v1/activity",
     role: "viewer",
     reply: "Activity",
-    handle: async ({ history }) => ({ ...(await history.activity(Date.now() - DAY_MS)), to: new Date().toISOString() }),
+    handle: async ({ history }) => ({ ...(await history.activity(Date.now() - DAY)), to: new Date().toISOString() }),
   }),
   route({
     method: "GET",
