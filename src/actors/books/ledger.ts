@@ -14,7 +14,6 @@ export class Ledger {
 
   enter(run: RunRecord): void {
     this.activeRuns.set(run.id, run);
-    this.holdSlot(run, true);
     this.followStatus(run);
     this.index(run);
   }
@@ -26,11 +25,10 @@ export class Ledger {
     this.index(run);
   }
 
-  /** A run that is cancelled while it waits ends without taking a slot again. */
   followStatus(run: RunRecord): void {
     if (run.status === "waiting") this.waitingRuns.set(run.id, run);
     else this.waitingRuns.delete(run.id);
-    if (run.status === "waiting" || run.status === "running") this.holdSlot(run, run.status === "running");
+    this.holdSlot(run, run.status !== "waiting");
   }
 
   /** A chain that resumes after its run ended takes the item's lock again. */
