@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { promisify } from "node:util";
 import { onTestFinished } from "vitest";
 import { createCheckouts } from "../../src/adapters/git/checkouts.ts";
-import { findGitWork } from "../../src/adapters/shared/git-work.ts";
+import { findGitWork } from "../../src/adapters/shared/unsaved-git-work.ts";
 import { startGithubDouble } from "../support/github-double/index.ts";
 
 export const BRANCH = "adispatch/issue-1";

@@ -4,7 +4,7 @@ import { join, sep } from "node:path";
 import { SourceError } from "../../domain/errors.ts";
 import { asidePath, type Checkout, type CheckoutRequest } from "../../domain/ports/checkouts.ts";
 import type { Logger } from "../../domain/ports/logger.ts";
-import { findGitWork } from "../shared/git-work.ts";
+import { findGitWork } from "../shared/unsaved-git-work.ts";
 import { namesIn, removeTree, statOf } from "../shared/local-files.ts";
 import { LocalFailure } from "./failures.ts";
 import { fill, nativeOf } from "./fill.ts";
