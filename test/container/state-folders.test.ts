@@ -36,7 +36,11 @@ test.each([
       trim: () => false,
     },
     history: { runs: async (query) => ({ runs: matching(query).slice(0, query.limit) }) },
-    ledger: { activeRuns: new Map(active.map((each) => [each.id, each])), isRunningHooks: () => false },
+    ledger: {
+      activeRuns: new Map(active.map((each) => [each.id, each])),
+      isRunningHooks: () => false,
+      block: () => undefined,
+    },
     config: { retention: { completedRunsMs: 1, failedRunsMs: 1, blockedRunsMs: 1 } },
     journal: { stored: async () => {} },
     runs: { rewriteDefinitions() {} },
