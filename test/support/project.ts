@@ -85,7 +85,9 @@ export class Project {
     await Promise.all(this.daemons.map((daemon) => daemon.kill("SIGKILL")));
     const processes = execFileSync("ps", ["-A", "-ww", "-o", "pgid=,args="], { encoding: "utf8", maxBuffer: 1 << 28 });
     const ours = processes.split(/\n(?=\s*\d+ )/).filter((line) => line.includes(join(this.dataDir, "runs")));
-    for (const group of new Set(ours.filter((line) => / \/bin\/sh -c /.test(line)).map((line) => parseInt(line)))) {
+    for (const group of new Set(
+      ours.filter((line) => /^\s*\d+ (\/bin\/)?sh -c /.test(line)).map((line) => parseInt(line)),
+    )) {
       try {
         process.kill(-group, "SIGKILL");
       } catch {
