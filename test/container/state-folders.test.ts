@@ -43,7 +43,8 @@ test.each([
     },
     config: { retention: { completedRunsMs: 1, failedRunsMs: 1, blockedRunsMs: 1 } },
     journal: { stored: async () => {} },
-    runs: { rewriteDefinitions() {} },
+    runs: { forgetDefinitions() {} },
+    checkouts: { async dropUnused() {} },
     clock: Date,
   };
   expect((await sweep(core, new AbortController().signal)).errors).toEqual([]);
