@@ -30,7 +30,10 @@ export function notedDaemon(dataDir: string): { url: string; pid: number } | nul
 }
 
 export async function findDaemon({ url, configDir, dataDir }: Dirs & { url?: string }): Promise<string> {
-  return url ?? notedDaemon(dataDir)?.url ?? (await configuredUrl(configDir));
+  const noted = notedDaemon(dataDir)?.url;
+  // The daemon's token goes only to its exact address: on its port, "localhost" may be another's listener on ::1.
+  if (noted && url === noted.replace(/(?<=\/\/)(127\.0\.0\.1|\[::1\])(?=:)/, "localhost")) return noted;
+  return url ?? noted ?? (await configuredUrl(configDir));
 }
 
 async function configuredUrl(configDir: string): Promise<string> {

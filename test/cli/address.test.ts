@@ -20,6 +20,13 @@ test.each([
   expect(await findDaemon(project(config))).toBe(url);
 });
 
+test("localhost on the running daemon's port means that daemon, at the address that its token is for", async () => {
+  const dirs = project(null);
+  noteAddress(dirs.dataDir, "http://127.0.0.1:9002");
+  expect(await findDaemon({ ...dirs, url: "http://localhost:9002" })).toBe("http://127.0.0.1:9002");
+  expect(await findDaemon({ ...dirs, url: "http://localhost:9003" })).toBe("http://localhost:9003");
+});
+
 test("--url wins over a running daemon's note, which wins over the config until that daemon is gone", async () => {
   const dirs = project("server: { port: 9001 }");
   noteAddress(dirs.dataDir, "http://127.0.0.1:9002");

@@ -58,6 +58,7 @@ test("a missing or wrong signature is a 401, a broken body a 400, and nothing el
     expect(await post("issues", labelled, { "x-hub-signature-256": signature })).toBe(401);
   }
   expect([await post("issues", "{"), await post("issues", "null")]).toEqual([400, 400]);
+  expect(await post("issues", labelled.replace("{", `{"a":${"[".repeat(100)}${"]".repeat(100)},`))).toBe(400);
   expect((await fetch(`${url}/api/v1/status`)).status).toBe(404);
   expect(cues).toEqual([]);
 });

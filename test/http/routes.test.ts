@@ -72,6 +72,16 @@ test.each([
   expect(api.daemon.start).not.toHaveBeenCalled();
 });
 
+test("a body nested past the limit is refused by name, and brackets in text do not count", async () => {
+  const api = await startApi();
+  const start = (value) => api.call("POST", "/workflows/coder/start", { body: `{"parameters": {"a": ${value}}}` });
+  const { status, json } = await start("[".repeat(99) + "]".repeat(99));
+  expect([status, json.error.message]).toEqual([400, expect.stringContaining("nested more than 100 levels")]);
+  expect(api.daemon.start).not.toHaveBeenCalled();
+  await start(JSON.stringify(`"${"[".repeat(200)}`));
+  expect(api.daemon.start).toHaveBeenCalledOnce();
+});
+
 test("a body saved with a byte order mark is read, and an override keeps null apart from absent", async () => {
   const api = await startApi();
   await api.call("PATCH", "/workflows/coder/runtime", { body: '\uFEFF{"priority": null}\r\n' });

@@ -118,5 +118,5 @@ function reasonFor(cause: BlockCause, { failures, recentRuns, last }: RetryBlock
   if (cause === "budget") return last?.reason ?? "budget exceeded";
   if (cause === "runs") return `${recentRuns.length} automatic runs within 24 hours (retry.max_runs_per_item)`;
   const count = failures === 1 ? "1 technical failure" : `${failures} technical failures`;
-  return `${count}; the last ended ${last?.status}: ${last?.reason}`;
+  return `${count}; the last ended as ${last?.status}: ${last?.reason}`;
 }

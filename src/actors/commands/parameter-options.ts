@@ -104,7 +104,8 @@ async function fromScript(
 
   const redacted = (text: string) => secrets.reduce((safe, { value }) => safe.replaceAll(value, REDACTED), text);
   if (result.exitCode !== 0) {
-    throw new Error(result.error ?? `exit code ${result.exitCode}: ${redacted(result.stderr).trim().slice(-200)}`);
+    const complaint = redacted(result.stderr).trim().slice(-200);
+    throw new Error(result.error ?? `exit code ${result.exitCode}${complaint && `: ${complaint}`}`);
   }
   if (result.truncated) throw new Error("it printed more than 256 KiB");
   return parseOptions(redacted(result.stdout));

@@ -52,10 +52,7 @@ export async function resumeChain(core: Core, actionId: number, how: "retry" | "
     );
   }
   if (!action.halted) {
-    throw new Refusal(
-      "lifecycle_not_retryable",
-      `Action ${actionId} is ${action.status}, and no hook is halted on it.`,
-    );
+    throw new Refusal("lifecycle_not_retryable", `No hook is halted on action ${actionId} (${action.status}).`);
   }
 
   const { workflowId, sourceItemKey: key } = run.record;

@@ -2,6 +2,7 @@ import { createHmac, timingSafeEqual } from "node:crypto";
 import { bodyLimit, H3, serve } from "h3";
 import { messageOf } from "../../domain/errors.ts";
 import type { Logger } from "../../domain/ports/logger.ts";
+import { opensTooDeep, TOO_DEEP } from "../../domain/worker/json-text.ts";
 import { type Cue, cuesOf, type Delivery } from "./cues.ts";
 
 /** GitHub sends nothing larger. */
@@ -53,7 +54,9 @@ export async function serveWebhooks(
 /** A repository's webhook is form-encoded unless its owner chose JSON. */
 function deliveryIn(text: string, contentType: string | null): Delivery {
   const isForm = contentType?.startsWith("application/x-www-form-urlencoded");
-  return JSON.parse((isForm && new URLSearchParams(text).get("payload")) || text);
+  const json = (isForm && new URLSearchParams(text).get("payload")) || text;
+  if (opensTooDeep(json)) throw new Error(`it ${TOO_DEEP}.`);
+  return JSON.parse(json);
 }
 
 function answer(status: number, message: string): Response {

@@ -3,6 +3,7 @@ import type { H3Event } from "h3";
 import { REQUESTS, type RequestName } from "../../domain/api/requests.ts";
 import { messageOf, Refusal } from "../../domain/errors.ts";
 import { didYouMean } from "../../domain/suggest.ts";
+import { opensTooDeep, TOO_DEEP } from "../../domain/worker/json-text.ts";
 
 export const MAX_BODY_BYTES = 1024 * 1024;
 const MAX_KEYS = 100;
@@ -70,6 +71,7 @@ async function readText(event: H3Event): Promise<string> {
 }
 
 function parseJson(text: string): unknown {
+  if (opensTooDeep(text)) throw invalidRequest([{ path: "", message: `the body ${TOO_DEEP}` }]);
   try {
     // Trimming also drops a byte order mark.
     return JSON.parse(text.trim() || "{}");

@@ -2,6 +2,7 @@ import { messageOf } from "../errors.ts";
 
 /** Deeper values would overflow the stack of whatever redacts, stores or serves them. */
 const MAX_DEPTH = 100;
+export const TOO_DEEP = `is nested more than ${MAX_DEPTH} levels deep`;
 
 /** `problem` is lazy because finding the place costs more than parsing, and most bad event lines are never shown. */
 export type ParsedJson = { value: unknown } | { problem: () => string };
@@ -14,9 +15,21 @@ export function parseJson(text: string): ParsedJson {
   } catch {
     return { problem: () => describeSyntaxError(text) };
   }
-  return nestsDeeperThan(MAX_DEPTH, value)
-    ? { problem: () => `is nested more than ${MAX_DEPTH} levels deep` }
-    : { value };
+  return nestsDeeperThan(MAX_DEPTH, value) ? { problem: () => TOO_DEEP } : { value };
+}
+
+/** For a body from the network, which is judged unparsed: megabytes of brackets take seconds to parse. */
+export function opensTooDeep(text: string): boolean {
+  let depth = 0;
+  let quoted = false;
+  for (let at = 0; at < text.length && depth <= MAX_DEPTH; at++) {
+    const character = text[at];
+    if (character === '"') quoted = !quoted;
+    else if (quoted) at += character === "\\" ? 1 : 0;
+    else if (character === "[" || character === "{") depth++;
+    else if (character === "]" || character === "}") depth--;
+  }
+  return depth > MAX_DEPTH;
 }
 
 /** For text that may be missing or torn, where the reason does not matter. */
