@@ -111,6 +111,8 @@ export function throughTheDaemon(cluster: Cluster) {
       const script = "./twin; rm doomed root; mkdir root; touch root/inside";
       const verify = "test -d empty -a ! -e doomed -a -e root/inside && ./tool";
       const { daemon, id } = await startRun(project, inPod(script, { setup, verify }));
+      // Each of the three pods gets a wait of its own.
+      for (const heading of ["== work ==", "== verify =="]) await printed(daemon, id, heading);
       expect(await daemon.waitForRun(id)).toMatchObject({ finalStatus: "completed", businessResult: "success" });
       expect((await daemon.logOf(id)).match(/deep/g)).toHaveLength(2);
     });

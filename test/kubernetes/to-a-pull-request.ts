@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { expect } from "vitest";
 import { test } from "../e2e/on-github.ts";
 import { API_KEY, coder, done, pullsOf } from "../e2e/with-agents.ts";
+import { until } from "../support/project.ts";
 import { type Cluster, GIT_IMAGE, NAMESPACE } from "./cluster.ts";
 
 const SESSION = "11111111-1111-4111-8111-111111111111";
@@ -48,6 +49,8 @@ export function toAPullRequest(cluster: Cluster) {
     Object.assign(project.env, { KUBECONFIG: cluster.kubeconfig, ANTHROPIC_API_KEY: API_KEY });
     const daemon = await site.start({ coder: coder(execute) });
 
+    // Five pods, one after another.
+    await until(async () => (await site.runsOn(issue))[0]?.active === false, "the run's end", 240_000);
     const run = await site.ended(issue);
     const log = (await daemon.logOf(run.id)) + (await daemon.logOf(run.id, "stderr"));
     expect(run, log).toMatchObject({ outcome: "success", step: { kind: "verify", round: 2 }, costUsd: 0.1 });
