@@ -15,7 +15,7 @@ const common = {
   bundle: true,
   format: "cjs",
   platform: "node",
-  target: "node20.19",
+  target: "node26",
   supported: { "dynamic-import": false },
   define: { "import.meta.dirname": "__dirname", "import.meta.url": "__fileUrl" },
   minifyWhitespace: true,

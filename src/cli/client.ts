@@ -12,12 +12,12 @@ const SILENCE_LIMIT_MS = 120_000;
 type Query = Record<string, string | number | boolean | undefined>;
 
 export class Unreachable extends Refusal {
-  constructor(
-    message: string,
-    /** Nothing listens there, as opposed to a daemon that hangs or was cut off. */
-    readonly refused: boolean,
-  ) {
+  /** Nothing listens there, as opposed to a daemon that hangs or was cut off. */
+  readonly refused: boolean;
+
+  constructor(message: string, refused: boolean) {
     super("unreachable", message);
+    this.refused = refused;
   }
 }
 
@@ -32,10 +32,13 @@ export async function connect(context: Context): Promise<Client> {
 
 /** Calls the daemon's API. An error reply is thrown as a `Refusal`. */
 export class Client {
-  constructor(
-    readonly url: string,
-    private readonly context: Context,
-  ) {}
+  readonly url: string;
+  private readonly context: Context;
+
+  constructor(url: string, context: Context) {
+    this.url = url;
+    this.context = context;
+  }
 
   get<Reply>(route: string, query: Query = {}, signal?: AbortSignal): Promise<Reply> {
     const given = Object.entries(query).filter(([, value]) => value !== undefined);

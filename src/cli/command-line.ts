@@ -26,7 +26,7 @@ function launcher(): string[] {
   // npm and npx add folders to the PATH that the user's own shell does not have.
   const onPath = !process.env.npm_command && process.env.PATH?.split(delimiter).includes(dirname(script));
   if (onPath) return [basename(script)];
-  return [...(script.endsWith(".ts") ? ["npx", "tsx"] : ["node"]), shortPath(script)];
+  return ["node", shortPath(script)];
 }
 
 function quoted(word: string): string {

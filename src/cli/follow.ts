@@ -20,13 +20,22 @@ type Stream = Api.Log["stream"];
 export class LogPrinter {
   private offset: number | null = null;
   private readonly readable = new ReadableLog();
+  private readonly runId: string;
+  private readonly stream: Stream;
+  private readonly target: NodeJS.WriteStream;
+  private readonly options: { tail?: number; json?: boolean; raw?: boolean; follow?: boolean };
 
   constructor(
-    private readonly runId: string,
-    private readonly stream: Stream,
-    private readonly target: NodeJS.WriteStream,
-    private readonly options: { tail?: number; json?: boolean; raw?: boolean; follow?: boolean } = {},
-  ) {}
+    runId: string,
+    stream: Stream,
+    target: NodeJS.WriteStream,
+    options: { tail?: number; json?: boolean; raw?: boolean; follow?: boolean } = {},
+  ) {
+    this.runId = runId;
+    this.stream = stream;
+    this.target = target;
+    this.options = options;
+  }
 
   /** Prints what there is now, and says whether more may come. */
   async catchUp(client: Client): Promise<boolean> {

@@ -20,9 +20,11 @@ export interface Metric {
 export class Histogram {
   private readonly counts: number[];
   private sum = 0;
+  private readonly bounds: number[];
 
   /** `bounds` ascend. */
-  constructor(private readonly bounds: number[]) {
+  constructor(bounds: number[]) {
+    this.bounds = bounds;
     this.counts = [...bounds, Infinity].map(() => 0);
   }
 

@@ -1,16 +1,16 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { Queue } from "../../src/actors/planning/queue.ts";
 
 const byRank = (a, b) => a.rank - b.rank;
 
-test("candidates come in order, however they arrive, leave and change rank", () => {
+test("candidates come in order, however they arrive, leave and change rank", async () => {
   const step = fc.record({
     arriving: fc.array(fc.nat(50), { maxLength: 30, size: "max" }),
     leaving: fc.array(fc.nat()),
     flips: fc.boolean(),
   });
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(step), (steps) => {
       const [queue, all] = [new Queue(byRank), []];
       for (const { arriving, leaving, flips } of steps) {

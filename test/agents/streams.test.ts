@@ -1,6 +1,6 @@
 // The streams are the real CLIs' output. RECORD_AGENT_STREAMS=1 makes the system tests record them again.
 import { readdirSync } from "node:fs";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { agents } from "../../src/adapters/agents/agents.ts";
 import { addUsage } from "../../src/domain/usage.ts";
@@ -61,7 +61,7 @@ describe.each(["claude", "codex"])("%s", (name) => {
     },
   );
 
-  test("no line makes it throw, whatever stands in place of a field", () => {
+  test("no line makes it throw, whatever stands in place of a field", async () => {
     const lines = SCENES.filter(([of]) => of === name).flatMap(([, scene]) => recorded(name, scene));
     const parsed = lines.filter((line) => line.startsWith("{")).map((line) => JSON.parse(line));
     const odd = fc.oneof(fc.jsonValue({ maxDepth: 2 }), fc.constant({ toString: 1 }));
@@ -69,7 +69,7 @@ describe.each(["claude", "codex"])("%s", (name) => {
       const changed = JSON.stringify(line, (_key, original) => (place-- === 0 ? value : original));
       expect(agents[name].readLine(changed, 0).text).toMatch(/^$|\n$/);
     });
-    fc.assert(property, { numRuns: 2000, seed: 1 });
+    await fc.assert(property, { numRuns: 2000, seed: 1 });
   });
 });
 

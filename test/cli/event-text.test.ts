@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { ReadableLog } from "../../src/cli/event-text.ts";
 import { findEventLines, parseEventLine } from "../../src/domain/worker/event-lines.ts";
@@ -18,8 +18,8 @@ function split<Unit>(units: Unit[], cuts: number[]): string[] {
   return places.map((from, index) => units.slice(from, places[index + 1]).join(""));
 }
 
-test("the reader finds exactly the events that were written, at whichever bytes the output is split", () => {
-  fc.assert(
+test("the reader finds exactly the events that were written, at whichever bytes the output is split", async () => {
+  await fc.assert(
     fc.property(output, ([lines, cuts]) => {
       let [unfinished, offset] = ["", 0];
       const found = split([...toBytes(lines.map(({ written }) => written).join(""))], cuts).flatMap((bytes) => {
@@ -34,8 +34,8 @@ test("the reader finds exactly the events that were written, at whichever bytes 
   );
 });
 
-test("a log's events are put into words and nothing else changes, however it arrives", () => {
-  fc.assert(
+test("a log's events are put into words and nothing else changes, however it arrives", async () => {
+  await fc.assert(
     fc.property(output, fc.constantFrom("", "@@AD", `${MARKER} {`), ([lines, cuts], cutOff) => {
       const log = new ReadableLog();
       const chunks = split([...(lines.map(({ written }) => written).join("") + cutOff)], cuts);

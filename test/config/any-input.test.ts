@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { blankDocument } from "../../src/adapters/config/yaml-document.ts";
@@ -47,7 +47,7 @@ function loadChanged(changes) {
   return resolveConfig(directory, { errors: [], warnings: [] });
 }
 
-test("whatever stands in place of a value, loading ends in errors or in a config that can be stored", () => {
+test("whatever stands in place of a value, loading ends in errors or in a config that can be stored", async () => {
   const value = fc.constantFrom(
     undefined,
     null,
@@ -69,7 +69,7 @@ test("whatever stands in place of a value, loading ends in errors or in a config
     { type: "x" },
   );
   const change = fc.tuple(fc.constantFrom(...PATHS), value);
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(change, { minLength: 1, maxLength: 8, size: "max" }), (changes) => {
       const loaded = loadChanged(changes);
       if (loaded.ok) expect(JSON.parse(JSON.stringify(loaded.config))).toEqual(loaded.config);

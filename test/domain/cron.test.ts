@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
 import { cronProblem, nextSlot, slotsBetween, timezoneProblem } from "../../src/domain/cron.ts";
 import { seeded } from "./samples.ts";
@@ -101,7 +101,7 @@ test.each([
   expect([slots.length, older]).toEqual([100, total - 100]);
 });
 
-test("around any change of offset, the slots are those of someone who watches the wall clock", () => {
+test("around any change of offset, the slots are those of someone who watches the wall clock", async () => {
   const changes = fc.constantFrom(
     ["Europe/Berlin", "2026-03-29T01:00"],
     ["Europe/Berlin", "2026-10-25T01:00"],
@@ -117,7 +117,7 @@ test("around any change of offset, the slots are those of someone who watches th
   const minutes = fc.subarray([0, 15, 30, 45], { minLength: 1 });
   const hours = fc.subarray([0, 1, 2, 3, 4, 12, 23], { minLength: 1 });
   const distance = fc.integer({ min: -3 * HOUR, max: 3 * HOUR });
-  fc.assert(
+  await fc.assert(
     fc.property(changes, minutes, hours, distance, fc.nat(5), ([timezone, change], minutes, hours, distance, limit) => {
       const schedule = { cron: `${minutes} ${hours} * * *`, timezone };
       const after = at(change) + distance;
@@ -135,7 +135,7 @@ test("around any change of offset, the slots are those of someone who watches th
   );
 });
 
-test("searching backwards finds the slots that searching forwards does, for any calendar", () => {
+test("searching backwards finds the slots that searching forwards does, for any calendar", async () => {
   const cron = fc
     .tuple(
       fc.constantFrom("0", "30 59", "*/20"),
@@ -148,7 +148,7 @@ test("searching backwards finds the slots that searching forwards does, for any 
     .filter((cron) => cronProblem(cron) === null);
   const zone = fc.constantFrom("UTC", "Pacific/Kiritimati", "Pacific/Pago_Pago", "Europe/Berlin");
   const start = fc.integer({ min: at("2024-01-01T00:00"), max: at("2030-01-01T00:00") });
-  fc.assert(
+  await fc.assert(
     fc.property(cron, zone, start, (cron, timezone, after) => {
       const slots = walk({ cron, timezone }, after, 6);
       expect(slotsBetween({ cron, timezone }, after, slots[5] - 1, 9)).toEqual({ slots: slots.slice(0, 5), older: 0 });

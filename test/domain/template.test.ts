@@ -1,5 +1,5 @@
 import { dirname, resolve } from "node:path";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { parseTemplate, placeholdersOf, renderTemplate, renderWorkingDirectory } from "../../src/domain/template.ts";
 import { seeded } from "./samples.ts";
@@ -20,8 +20,8 @@ test.each([
   expect(parseTemplate(text)).toEqual({ problem: expect.stringContaining(problem) });
 });
 
-test("any text survives as an escaped literal and as a value", () => {
-  fc.assert(
+test("any text survives as an escaped literal and as a value", async () => {
+  await fc.assert(
     fc.property(awkward, awkward, (literal, value) => {
       const escaped = literal.replace(/[{}]/g, "$&$&");
       expect(renderTemplate(`${escaped}{v}${escaped}`, { v: value, a: "expanded" })).toBe(literal + value + literal);
@@ -36,8 +36,8 @@ const directory = (title) =>
     "item.title": title,
   });
 
-test("no title leads a working directory out of its parent", () => {
-  fc.assert(
+test("no title leads a working directory out of its parent", async () => {
+  await fc.assert(
     fc.property(awkward, (title) => void expect(dirname(resolve(directory(title)))).toBe("/my work")),
     seeded,
   );

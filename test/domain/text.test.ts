@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { commentMarker, endsWithMarker, markedComment } from "../../src/domain/comment.ts";
 import { formatDuration, parseDuration } from "../../src/domain/duration.ts";
@@ -15,9 +15,9 @@ test.each(["", "30", "1 h", "1H", "-1s", "0.5ms", "1h1h", "1h30", "1w", "9999999
   expect(parseDuration(text)).toBeNull();
 });
 
-test("a printed duration can be pasted into a config", () => {
+test("a printed duration can be pasted into a config", async () => {
   expect([0, 5_400_000].map(formatDuration)).toEqual(["0s", "1h30m"]);
-  fc.assert(
+  await fc.assert(
     fc.property(fc.nat(), (ms) => parseDuration(formatDuration(ms)) === ms),
     seeded,
   );
@@ -28,9 +28,9 @@ test("numbers inside text sort by value", () => {
   expect(sorted.toReversed().sort(compareNatural)).toEqual(sorted);
 });
 
-test("natural order does not depend on the order of the input", () => {
+test("natural order does not depend on the order of the input", async () => {
   const texts = fc.array(fc.string({ unit: fc.constantFrom("0", "1", "9", "a", "-"), maxLength: 4 }));
-  fc.assert(
+  await fc.assert(
     fc.property(texts, (list) => {
       expect(list.toReversed().sort(compareNatural)).toEqual(list.toSorted(compareNatural));
     }),

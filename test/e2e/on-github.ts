@@ -42,11 +42,12 @@ export class Site {
   readonly writer;
   daemon: RunningDaemon;
   webhookUrl: string;
+  readonly github: GithubDouble;
+  readonly project: Project;
 
-  constructor(
-    readonly github: GithubDouble,
-    readonly project: Project,
-  ) {
+  constructor(github: GithubDouble, project: Project) {
+    this.github = github;
+    this.project = project;
     [this.app, this.lib] = [github.addRepo("acme/app"), github.addRepo("acme/lib")];
     [this.reader, this.writer] = [github.addApp("reader"), github.addApp("writer")];
     this.vault = github.addRepo("acme/vault");

@@ -1,6 +1,6 @@
 import fs, { appendFileSync, chmodSync, closeSync, openSync, readdirSync, statSync, writeSync } from "node:fs";
 import { syncBuiltinESMExports } from "node:module";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { applyUpdate } from "../../src/adapters/files/apply-update.ts";
 import { replaceFile } from "../../src/adapters/files/rewrite.ts";
@@ -36,7 +36,7 @@ test.each([
   }
 });
 
-test("any text that is written reads back as itself", () => {
+test("any text that is written reads back as itself", async () => {
   const { config } = folderWith();
   const pieces = [
     "\n",
@@ -62,7 +62,7 @@ test("any text that is written reads back as itself", () => {
     .string({ unit: fc.constantFrom(...pieces) })
     .map((text) => text.trim())
     .filter(Boolean);
-  fc.assert(
+  await fc.assert(
     fc.property(texts, fc.constantFrom("labels: [0]", "labels:\n- 0", "labels: 0"), (text, keys) => {
       const updated = applyUpdate(config, file(keys), change({ add: [text], title: text })).text;
       const { fields } = readItem(config, { id: "1", path: "/1.md", text: updated, modifiedAt: "" });

@@ -1,4 +1,4 @@
-// What a run in a cluster costs the daemon: npm run build && npx tsx test/kubernetes/measure.ts
+// What a run in a cluster costs the daemon: npm run build && node test/kubernetes/measure.ts
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";

@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { FORMATS } from "../../src/adapters/notify/formats.ts";
 
@@ -19,8 +19,8 @@ const hostile = fc
   )
   .map((parts) => ({ text: parts.join(""), payload: { sourceUrl: parts.length % 2 ? parts.join("") : LINK } }));
 
-test("no text pings anyone or disguises a link, and none is too long for Discord", () => {
-  fc.assert(
+test("no text pings anyone or disguises a link, and none is too long for Discord", async () => {
+  await fc.assert(
     fc.property(hostile, (notification) => {
       expect(FORMATS.slack(notification).text).not.toMatch(/[<>]|@\w/);
       const { content, allowed_mentions } = FORMATS.discord(notification);

@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { Admission, UNUSED_BUDGET } from "../../src/domain/worker/event-budget.ts";
 import { findEventLines } from "../../src/domain/worker/event-lines.ts";
@@ -22,9 +22,9 @@ function eventsOf(...chunks: string[]) {
   return admission.events;
 }
 
-test("redaction gives the same output wherever a stream is split, also when secrets overlap", () => {
+test("redaction gives the same output wherever a stream is split, also when secrets overlap", async () => {
   const word = (minLength, maxLength) => fc.string({ unit: fc.constantFrom("a", "b", "é"), minLength, maxLength });
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(word(4, 6), { maxLength: 3 }), fc.array(word(0, 9)), (secrets, chunks) => {
       const redactor = new Redactor(secrets);
       let [output, carry] = ["", NO_CARRY];

@@ -12,7 +12,7 @@ import { MIGRATIONS } from "../../src/adapters/store/schema.ts";
 import { openStore } from "../../src/adapters/store/store.ts";
 import { opened, run, scratch } from "./records.ts";
 
-const CHILD = ["--expose-gc", "--import", "tsx", join(import.meta.dirname, "child.ts")];
+const CHILD = ["--expose-gc", join(import.meta.dirname, "child.ts")];
 const me = { pid: process.pid, startedAt: "2026-02-02T00:00:00.000Z", address: "http://127.0.0.1:1" };
 const refusal = (code, text = "") => expect.objectContaining({ code, message: expect.stringContaining(text) });
 const modeOf = (path) => statSync(path).mode & 0o777;

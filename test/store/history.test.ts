@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { openHistory } from "../../src/adapters/store/history.ts";
 import { databasePath } from "../../src/adapters/store/paths.ts";
@@ -38,7 +38,7 @@ test("every mix of filters gives the page and total that a plain scan gives", as
   const state = fc
     .record({ status, businessResult: fc.option(result) })
     .map((now) => ({ ...now, active: ["running", "finalizing"].includes(now.status) }));
-  const lives = fc.sample(fc.tuple(born, state, state), { numRuns: 500, seed: 1 });
+  const lives = await fc.sample(fc.tuple(born, state, state), { numRuns: 500, seed: 1 });
   store.commit(lives.map(([fixed, first], n) => run(`r${n}`, { ...fixed, ...first })));
   const rows = lives.map(([fixed, , last], n) => run(`r${n}`, { ...fixed, ...last }));
   store.commit(rows);
@@ -62,13 +62,13 @@ test("every mix of filters gives the page and total that a plain scan gives", as
     },
     { requiredKeys: ["limit", "offset"] },
   );
-  const sparse = fc.tuple(queries, fc.infiniteStream(fc.boolean())).map(([query, keep]) => ({
+  const sparse = fc.tuple(queries, fc.iterator(fc.boolean())).map(([query, keep]) => ({
     ...Object.fromEntries(Object.entries(query).filter(() => keep.next().value)),
     limit: query.limit,
     offset: query.offset,
   }));
   await fc.assert(
-    fc.asyncProperty(sparse, async (query) => {
+    fc.property(sparse, async (query) => {
       const matching = newestFirst.filter(
         (r) =>
           (query.workflowIds?.includes(r.workflowId) ?? true) &&

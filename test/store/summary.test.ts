@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { iso } from "../../src/domain/records.ts";
 import { spentInAll } from "../../src/domain/summary.ts";
@@ -11,12 +11,12 @@ test("spend from any moment on is what a plain sum of the reports gives", async 
   const { store, history } = opened();
   const time = fc.nat(3 * 24 * 60).map((minutes) => T0 + minutes * MINUTE);
   const [workflowId, itemKey] = [fc.constantFrom("a", "b"), fc.constantFrom("s:1", "s:2")];
-  const reports = fc.sample(fc.record({ at: time, workflowId, itemKey, costUsd: fc.nat(9) }), 1000);
+  const reports = await fc.sample(fc.record({ at: time, workflowId, itemKey, costUsd: fc.nat(9) }), { numRuns: 1000 });
   store.commit(reports.map((it) => ({ kind: "spend", spend: { ...usage(0), ...it, runId: "r", at: iso(it.at) } })));
 
   const query = fc.record({ from: time, workflowId, itemKey }, { requiredKeys: ["from"] });
   await fc.assert(
-    fc.asyncProperty(query, async ({ from, ...only }) => {
+    fc.property(query, async ({ from, ...only }) => {
       const to = T0 + 2 * DAY + 15 * MINUTE;
       const wanted = reports.filter(
         (it) => it.at >= from && it.at < to && Object.entries(only).every(([key, value]) => it[key] === value),

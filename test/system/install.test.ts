@@ -1,4 +1,4 @@
-// Installs the package as users do, outside the checkout. Needs the npm registry, and a Node of each version.
+// Installs the package as users do, outside the checkout. Needs the npm registry.
 import { execFile, execFileSync } from "node:child_process";
 import { cpSync, existsSync, mkdtempSync, readdirSync, rmSync, symlinkSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -12,18 +12,10 @@ const ROOT = join(import.meta.dirname, "../..");
 const scratch = mkdtempSync(join(tmpdir(), "adispatch-install-"));
 const repository = join(scratch, "repository");
 const run = promisify(execFile);
+const bin = dirname(process.execPath);
 let packed: Promise<string>;
 
-/** The folder with that version's `node` and `npm`: this one's, or $NODE_20_BIN or $NODE_24_BIN. */
-function nodeBin(major: number): string {
-  const bin = process.versions.node.startsWith(`${major}.`)
-    ? dirname(process.execPath)
-    : process.env[`NODE_${major}_BIN`];
-  if (!bin) throw new Error(`Set NODE_${major}_BIN to the bin folder of a Node ${major}.`);
-  return bin;
-}
-
-function npm(bin: string, cwd: string, ...args: string[]) {
+function npm(cwd: string, ...args: string[]) {
   // `npm run` exports the checkout's own settings, its prefix among them.
   const own = /^(npm_(config_(local_|global_)?prefix|package_|lifecycle_|command)|NODE_ENV$)/;
   const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !own.test(name)));
@@ -46,7 +38,7 @@ beforeAll(() => {
   symlinkSync(join(ROOT, "node_modules"), join(repository, "node_modules"));
 });
 const tarball = () =>
-  (packed ??= npm(dirname(process.execPath), repository, "pack", "--pack-destination", scratch).then(() =>
+  (packed ??= npm(repository, "pack", "--pack-destination", scratch).then(() =>
     join(
       scratch,
       readdirSync(scratch).find((name) => name.endsWith(".tgz")),
@@ -55,21 +47,15 @@ const tarball = () =>
 
 afterAll(() => rmSync(scratch, { recursive: true, force: true }));
 
-test.concurrent.for([
-  [20, "a git URL"],
-  [24, "a git URL"],
-  [20, "the tarball"],
-  [24, "the tarball"],
-] as const)(
-  "on Node %i, an install from %s runs the sample with its UI",
+test.concurrent.for(["a git URL", "the tarball"])(
+  "an install from %s runs the sample with its UI",
   { timeout: 900_000 },
-  async ([major, from], { expect, onTestFinished }) => {
-    const bin = nodeBin(major);
+  async (from, { expect, onTestFinished }) => {
     const project = new Project();
     onTestFinished(() => project.remove());
     const prefix = join(project.dir, "prefix");
     const spec = from === "the tarball" ? [await tarball()] : ["--install-links", `git+file://${repository}`];
-    await npm(bin, project.dir, "install", "-g", "--prefix", prefix, ...spec);
+    await npm(project.dir, "install", "-g", "--prefix", prefix, ...spec);
 
     const installed = join(prefix, "lib/node_modules/adispatchd");
     expect(readdirSync(installed)).not.toContain("src");
@@ -80,7 +66,6 @@ test.concurrent.for([
     project.env.PATH = [join(prefix, "bin"), bin, "/usr/bin", "/bin"].join(delimiter);
     const options = { cwd: project.dir, env: project.env };
     const adispatch = async (...args) => (await run("adispatch", args, options)).stdout;
-    expect((await run("node", ["--version"], options)).stdout).toMatch(`v${major}.`);
     expect(await adispatch("init", "--port", `${await freePort()}`)).toContain("Start it with: adispatch start");
 
     const daemon = new RunningDaemon(["start"], project, "adispatch");
@@ -99,14 +84,6 @@ test.concurrent.for([
 
 test("a global install from git that npm would leave broken is refused, with the fix", async () => {
   const prefix = join(scratch, "refused");
-  const installing = npm(
-    dirname(process.execPath),
-    scratch,
-    "install",
-    "-g",
-    "--prefix",
-    prefix,
-    `git+file://${repository}`,
-  );
+  const installing = npm(scratch, "install", "-g", "--prefix", prefix, `git+file://${repository}`);
   await expect(installing).rejects.toThrow("Add --install-links");
 });

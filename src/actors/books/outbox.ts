@@ -10,8 +10,10 @@ const GOOD_NEWS: NotificationEvent[] = ["pull_request_opened", "retry_block_clea
 /** Notifications are committed with the change that they tell of, and delivered afterwards, at least once. */
 export class Outbox {
   private readonly pending = new Map<number, NotificationRecord>();
+  private readonly core: Core;
 
-  constructor(private readonly core: Core) {
+  constructor(core: Core) {
+    this.core = core;
     for (const notification of core.store.pendingNotifications()) this.pending.set(notification.id, notification);
   }
 

@@ -16,12 +16,12 @@ export class RunEntry {
   private readonly address: Address;
   private readonly documents: { [Name in keyof RunDocuments]?: RunDocuments[Name] | null };
   private loadedActions: ActionRecord[] | null;
+  private readonly book: RunBook;
+  readonly record: RunRecord;
 
-  constructor(
-    private readonly book: RunBook,
-    readonly record: RunRecord,
-    isNew: boolean,
-  ) {
+  constructor(book: RunBook, record: RunRecord, isNew: boolean) {
+    this.book = book;
+    this.record = record;
     this.address = runAt(record.id);
     this.documents = isNew ? { item: null, result: null, work: null, activity: null, failedCheck: null } : {};
     this.loadedActions = isNew ? [] : null;
@@ -80,12 +80,15 @@ export class RunBook {
   private readonly ended = new Set<string>();
   private readonly written = new Set<string>();
   private readonly definitions = new Map<string, RunDefinition>();
+  readonly store: Store;
+  readonly journal: Journal;
+  readonly clock: Clock;
 
-  constructor(
-    readonly store: Store,
-    readonly journal: Journal,
-    readonly clock: Clock,
-  ) {}
+  constructor(store: Store, journal: Journal, clock: Clock) {
+    this.store = store;
+    this.journal = journal;
+    this.clock = clock;
+  }
 
   /** Takes in a run that the store already has. */
   adopt(record: RunRecord): RunEntry {

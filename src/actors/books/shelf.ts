@@ -16,12 +16,15 @@ export class Shelf {
   listing: { at: number; error: string | null } | null = null;
   private readonly directReads = new Map<string, { ticket: number; at: number }>();
   private tickets = 0;
+  config: SourceConfig;
+  readonly source: Source;
+  readonly stopWatching: () => void;
 
-  constructor(
-    public config: SourceConfig,
-    readonly source: Source,
-    readonly stopWatching: () => void,
-  ) {}
+  constructor(config: SourceConfig, source: Source, stopWatching: () => void) {
+    this.config = config;
+    this.source = source;
+    this.stopWatching = stopWatching;
+  }
 
   /** Take one before each read, so that an answer that was overtaken by a newer one is recognised. */
   ticket(): number {

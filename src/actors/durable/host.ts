@@ -41,12 +41,15 @@ export class Host implements Holder {
   private bindings!: Bindings;
   private supervise!: Supervisor;
   private stopped = false;
+  readonly journal: Journal;
+  readonly clock: Clock;
+  private readonly store: Store;
 
-  constructor(
-    readonly journal: Journal,
-    readonly clock: Clock,
-    private readonly store: Store,
-  ) {}
+  constructor(journal: Journal, clock: Clock, store: Store) {
+    this.journal = journal;
+    this.clock = clock;
+    this.store = store;
+  }
 
   bind(bindings: Bindings, supervise: Supervisor): void {
     this.bindings = bindings;

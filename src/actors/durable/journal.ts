@@ -30,12 +30,15 @@ export class Journal {
   private scheduled = false;
   private cancelRetry: (() => void) | null = null;
   private closed = false;
+  private readonly store: Store;
+  private readonly clock: Clock;
+  private readonly listener: JournalListener;
 
-  constructor(
-    private readonly store: Store,
-    private readonly clock: Clock,
-    private readonly listener: JournalListener,
-  ) {}
+  constructor(store: Store, clock: Clock, listener: JournalListener) {
+    this.store = store;
+    this.clock = clock;
+    this.listener = listener;
+  }
 
   get isClosed(): boolean {
     return this.closed;

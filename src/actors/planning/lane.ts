@@ -51,11 +51,12 @@ export class Lane {
   /** The candidates that were proposed since the last pass. */
   readonly undecided = new Set<Candidate>();
   private readonly queue = new Queue<Candidate>(compareItems);
+  readonly workflow: Workflow;
+  readonly sources: SourceConfig[];
 
-  constructor(
-    readonly workflow: Workflow,
-    readonly sources: SourceConfig[],
-  ) {
+  constructor(workflow: Workflow, sources: SourceConfig[]) {
+    this.workflow = workflow;
+    this.sources = sources;
     const [source] = sources as [SourceConfig];
     ({ query: this.query, node: this.pushdown } = pushdownOf(workflow.filter, source.type));
     this.filterGroups = costlyGroupsOf(fieldNamesOf(workflow.filter), source);

@@ -11,8 +11,11 @@ export class Queue<Entry extends { queued: boolean }> {
   private arrivals: Entry[] = [];
   /** How often walks have stepped over an entry that has left. */
   private wastedSteps = 0;
+  private readonly compare: (a: Entry, b: Entry) => number;
 
-  constructor(private readonly compare: (a: Entry, b: Entry) => number) {}
+  constructor(compare: (a: Entry, b: Entry) => number) {
+    this.compare = compare;
+  }
 
   get isEmpty(): boolean {
     return this.arrivals.length === 0 && !!this.walk().next().done;

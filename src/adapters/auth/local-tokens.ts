@@ -11,8 +11,11 @@ const CONTROL_TOKEN_FILE = "control.token";
 export class LocalTokens {
   readonly cli = TOKEN_PREFIX + newSecret();
   readonly control = TOKEN_PREFIX + newSecret();
+  private readonly dataDir: string;
 
-  constructor(private readonly dataDir: string) {}
+  constructor(dataDir: string) {
+    this.dataDir = dataDir;
+  }
 
   write({ url, port }: { url: string; port: number }): void {
     const { pid } = process;

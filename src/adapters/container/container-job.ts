@@ -43,13 +43,13 @@ export class ContainerJob extends RecordedJob<ContainerRecord> {
   /** The two folders that the container can write to, so nothing in them is trusted. */
   readonly outDir = join(this.dir, "out");
   readonly spoolDir = join(this.dir, "spool");
+  readonly engine: Engine;
+  readonly job: Job;
 
-  constructor(
-    readonly engine: Engine,
-    layout: DataLayout,
-    readonly job: Job,
-  ) {
+  constructor(engine: Engine, layout: DataLayout, job: Job) {
     super(layout.jobDir(job));
+    this.engine = engine;
+    this.job = job;
     this.name = `adispatch-${job.runId}${job.step === MAIN_STEP ? "" : `-${job.step.replaceAll("/", "-")}`}`;
     const instance = createHash("sha256").update(layout.root).digest("hex").slice(0, 12);
     this.labels = { "adispatch.run": job.runId, "adispatch.instance": instance };

@@ -9,12 +9,12 @@ const NO_CONTAINER = /no such (container|object)/i;
 const NO_IMAGE = /no such (image|object)|image not known/i;
 
 export class EngineError extends Error {
-  constructor(
-    message: string,
-    /** `null` if it did not run, or did not end by itself. */
-    readonly exitCode: number | null,
-  ) {
+  /** `null` if it did not run, or did not end by itself. */
+  readonly exitCode: number | null;
+
+  constructor(message: string, exitCode: number | null) {
     super(message);
+    this.exitCode = exitCode;
   }
 }
 
@@ -51,11 +51,10 @@ interface InspectedState {
 
 export class Engine {
   private readonly env: NodeJS.ProcessEnv;
+  readonly name: ContainerSettings["engine"];
 
-  constructor(
-    readonly name: ContainerSettings["engine"],
-    daemonEnv: NodeJS.ProcessEnv,
-  ) {
+  constructor(name: ContainerSettings["engine"], daemonEnv: NodeJS.ProcessEnv) {
+    this.name = name;
     this.env = Object.fromEntries(Object.entries(daemonEnv).filter(([variable]) => steersEngine(variable)));
   }
 

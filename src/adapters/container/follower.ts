@@ -29,14 +29,25 @@ export class Follower {
   /** Settles with whether it read the engine's log to its end. */
   private reader: Promise<boolean> | undefined;
   private readonly done = new AbortController();
+  private readonly container: ContainerJob;
+  private readonly launch: Launch;
+  private readonly pump: OutputPump<SegmentPlace>;
+  private readonly observer: JobObserver;
+  private readonly signal: AbortSignal;
 
   constructor(
-    private readonly container: ContainerJob,
-    private readonly launch: Launch,
-    private readonly pump: OutputPump<SegmentPlace>,
-    private readonly observer: JobObserver,
-    private readonly signal: AbortSignal,
-  ) {}
+    container: ContainerJob,
+    launch: Launch,
+    pump: OutputPump<SegmentPlace>,
+    observer: JobObserver,
+    signal: AbortSignal,
+  ) {
+    this.container = container;
+    this.launch = launch;
+    this.pump = pump;
+    this.observer = observer;
+    this.signal = signal;
+  }
 
   /** The engine is down, and with it the only way to hear this job. */
   get isDeaf(): boolean {

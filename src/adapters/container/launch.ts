@@ -26,11 +26,13 @@ class Disruption extends Error {}
 export class Launcher {
   /** By image id. */
   private readonly hasShell = new Map<string, boolean>();
+  private readonly layout: DataLayout;
+  private readonly secrets: RunSecrets;
 
-  constructor(
-    private readonly layout: DataLayout,
-    private readonly secrets: RunSecrets,
-  ) {}
+  constructor(layout: DataLayout, secrets: RunSecrets) {
+    this.layout = layout;
+    this.secrets = secrets;
+  }
 
   /** Within a turn. Records the job's launch or why there is none, unless it is aborted. */
   async launch(container: ContainerJob, settings: ContainerSettings, plan: LaunchPlan, signal: AbortSignal) {

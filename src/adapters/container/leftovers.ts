@@ -11,8 +11,10 @@ const RETRY_MS = 30_000;
 export class Leftovers {
   private readonly dir: string;
   private isPlanned = false;
+  private readonly deps: Omit<ContainerDeps, "knownSecrets">;
 
-  constructor(private readonly deps: Omit<ContainerDeps, "knownSecrets">) {
+  constructor(deps: Omit<ContainerDeps, "knownSecrets">) {
+    this.deps = deps;
     this.dir = join(deps.dataDir, LEFTOVER_CONTAINERS);
   }
 

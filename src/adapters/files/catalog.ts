@@ -4,6 +4,14 @@ import { getOrCreate } from "../../domain/maps.ts";
 import { blockersOf, withDependencies } from "./dependencies.ts";
 import { isReadable, type Readable, type Reading } from "./folder.ts";
 
+interface CatalogListener {
+  /** The item and those that it blocks. */
+  changed(itemIds: string[]): void;
+  /** The item must be read again once the settling time is over. */
+  doubted(itemId: string): void;
+  warned(itemId: string, warnings: string[]): void;
+}
+
 /**
  * What the source believes of each item. A good reading is believed at once. A file that is missing or broken may be
  * in the middle of being saved, so it is in doubt, and its last good reading stands, until it has stayed so for a while.
@@ -13,17 +21,13 @@ export class Catalog {
   readonly #doubtedSince = new Map<string, number>();
   readonly #dependents = new Map<string, Set<string>>();
   readonly #items = new Map<string, Item>();
+  private readonly settleMs: number;
+  private readonly tell: CatalogListener;
 
-  constructor(
-    private readonly settleMs: number,
-    private readonly tell: {
-      /** The item and those that it blocks. */
-      changed(itemIds: string[]): void;
-      /** The item must be read again once the settling time is over. */
-      doubted(itemId: string): void;
-      warned(itemId: string, warnings: string[]): void;
-    },
-  ) {}
+  constructor(settleMs: number, tell: CatalogListener) {
+    this.settleMs = settleMs;
+    this.tell = tell;
+  }
 
   note(id: string, reading: Reading): void {
     if (isReadable(reading)) return this.#settle(id, reading);

@@ -26,8 +26,11 @@ export class Folder {
   strays: string[] = [];
   #names = new Map<string, string[]>();
   readonly #last = new Map<string, { path: string; signature: string | null; reading: Reading }>();
+  private readonly config: FilesSourceConfig;
 
-  constructor(private readonly config: FilesSourceConfig) {}
+  constructor(config: FilesSourceConfig) {
+    this.config = config;
+  }
 
   /** Reads the names only, and gives their ids. */
   listIds(): string[] {

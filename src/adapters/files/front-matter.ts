@@ -3,11 +3,11 @@ import { MAX_YAML_DEPTH, parseDocuments } from "../shared/yaml-documents.ts";
 
 /** What is wrong with an item file, and how to put it right. */
 export class FileProblem extends Error {
-  constructor(
-    readonly line: number,
-    message: string,
-  ) {
+  readonly line: number;
+
+  constructor(line: number, message: string) {
     super(message);
+    this.line = line;
   }
 }
 

@@ -29,12 +29,14 @@ export class ItemIndex {
   #scannedAt: number | null = null;
   #mustScan = true;
   #catchingUp: Promise<void> | null = null;
+  private readonly config: FilesSourceConfig;
+  private readonly logger: Logger;
+  private readonly settleMs: number;
 
-  constructor(
-    private readonly config: FilesSourceConfig,
-    private readonly logger: Logger,
-    private readonly settleMs: number,
-  ) {
+  constructor(config: FilesSourceConfig, logger: Logger, settleMs: number) {
+    this.config = config;
+    this.logger = logger;
+    this.settleMs = settleMs;
     this.#folder = new Folder(config);
     this.#catalog = new Catalog(settleMs, {
       // The first reading of the folder is no news.

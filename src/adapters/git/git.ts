@@ -31,11 +31,15 @@ export function settingsAsEnv(settings: [key: string, value: string][]): Record<
 
 /** Runs git with nothing of the daemon's environment but its PATH, proxies and certificates. */
 export class Git {
-  private constructor(
-    readonly remote: GitRemote,
-    private readonly env: NodeJS.ProcessEnv,
-    private readonly signal: AbortSignal,
-  ) {}
+  readonly remote: GitRemote;
+  private readonly env: NodeJS.ProcessEnv;
+  private readonly signal: AbortSignal;
+
+  private constructor(remote: GitRemote, env: NodeJS.ProcessEnv, signal: AbortSignal) {
+    this.remote = remote;
+    this.env = env;
+    this.signal = signal;
+  }
 
   static create(daemonEnv: NodeJS.ProcessEnv, remote: GitRemote, signal: AbortSignal): Git {
     const env = {

@@ -14,10 +14,13 @@ export interface Demand {
 /** At most `allowed` uses in any span of `spanMs`. */
 class Window {
   private readonly uses: number[] = [];
-  constructor(
-    private readonly allowed: number,
-    private readonly spanMs: number,
-  ) {}
+  private readonly allowed: number;
+  private readonly spanMs: number;
+
+  constructor(allowed: number, spanMs: number) {
+    this.allowed = allowed;
+    this.spanMs = spanMs;
+  }
 
   readyAt(): number {
     return this.uses.length < this.allowed ? 0 : this.uses[0]! + this.spanMs;

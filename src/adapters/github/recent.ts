@@ -8,8 +8,10 @@ export class Recent<V> {
   private young = new Map<string, V>();
   private old = new Map<string, V>();
   private agedAt: number;
+  private readonly clock: Clock;
 
-  constructor(private readonly clock: Clock) {
+  constructor(clock: Clock) {
+    this.clock = clock;
     this.agedAt = clock.now();
   }
 

@@ -34,11 +34,13 @@ function concerns({ type, payload }: LiveEvent, runId: string | null): boolean {
 export class EventStreams {
   private readonly clients = new Set<StreamClient>();
   private stopListening: (() => void) | null = null;
+  private readonly daemon: Daemon;
+  private readonly history: History;
 
-  constructor(
-    private readonly daemon: Daemon,
-    private readonly history: History,
-  ) {}
+  constructor(daemon: Daemon, history: History) {
+    this.daemon = daemon;
+    this.history = history;
+  }
 
   get size(): number {
     return this.clients.size;

@@ -24,11 +24,13 @@ export class StreamClient {
   /** The replay does not count as lag until it has been taken. */
   private replayBytes = 0;
   private catchingUp = false;
+  readonly runId: string | null;
+  private readonly types: string[] | undefined;
 
-  constructor(
-    readonly runId: string | null,
-    private readonly types?: string[],
-  ) {}
+  constructor(runId: string | null, types?: string[]) {
+    this.runId = runId;
+    this.types = types;
+  }
 
   wants(type: string): boolean {
     return this.types?.includes(type) ?? true;

@@ -12,11 +12,11 @@ const MADE_UP_CONTEXT = "loaded-context";
 
 /** The cluster did not answer, or said no. */
 export class ClusterError extends Error {
-  constructor(
-    message: string,
-    readonly status: number | null = null,
-  ) {
+  readonly status: number | null;
+
+  constructor(message: string, status: number | null = null) {
     super(message);
+    this.status = status;
   }
 
   /** Not final: an API server that has just started answers 403 until it has read its roles. */
@@ -62,11 +62,13 @@ interface Call {
  */
 export class ClusterApi {
   private loaded: KubeConfig | undefined;
+  readonly context: string;
+  readonly namespace: string;
 
-  constructor(
-    readonly context: string,
-    readonly namespace: string,
-  ) {}
+  constructor(context: string, namespace: string) {
+    this.context = context;
+    this.namespace = namespace;
+  }
 
   get config(): KubeConfig {
     return (this.loaded ??= loadKubeconfig(this.context));

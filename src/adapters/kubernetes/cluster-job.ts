@@ -18,11 +18,15 @@ export const mayPass = (error: unknown) => error instanceof ClusterError || code
 
 /** What the daemon asks of the cluster for one job. Each request is safe to repeat. */
 export class ClusterJob {
-  constructor(
-    readonly api: ClusterApi,
-    readonly name: string,
-    readonly folder: JobFolder,
-  ) {}
+  readonly api: ClusterApi;
+  readonly name: string;
+  readonly folder: JobFolder;
+
+  constructor(api: ClusterApi, name: string, folder: JobFolder) {
+    this.api = api;
+    this.name = name;
+    this.folder = folder;
+  }
 
   place(container: CommandPlace["container"], signal: AbortSignal): CommandPlace {
     return { api: this.api, pod: this.folder.record?.pod ?? "", container, signal };

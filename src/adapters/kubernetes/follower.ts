@@ -40,8 +40,11 @@ export class Follower implements PodListener {
   private isKillDelivered = false;
   private readonly stopped = new AbortController();
   private readonly killed = new AbortController();
+  private readonly setup: FollowerSetup;
 
-  constructor(private readonly setup: FollowerSetup) {}
+  constructor(setup: FollowerSetup) {
+    this.setup = setup;
+  }
 
   /** A request that hangs has not failed yet, so a kill counts as held up until it is known to have arrived. */
   get lastOutageAt(): number {

@@ -21,12 +21,15 @@ export class PodWatch {
   /** By the name of their Job. */
   private pods: Map<string, PodView> | ClusterError | undefined;
   private running: AbortController | undefined;
+  private readonly api: ClusterApi;
+  private readonly labelSelector: string;
+  private readonly listed: (pods: PodView[]) => void;
 
-  constructor(
-    private readonly api: ClusterApi,
-    private readonly labelSelector: string,
-    private readonly listed: (pods: PodView[]) => void,
-  ) {}
+  constructor(api: ClusterApi, labelSelector: string, listed: (pods: PodView[]) => void) {
+    this.api = api;
+    this.labelSelector = labelSelector;
+    this.listed = listed;
+  }
 
   /** Returns the way to stop listening. */
   listen(jobName: string, listener: PodListener): () => void {

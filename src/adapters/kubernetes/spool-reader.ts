@@ -26,11 +26,10 @@ export class SpoolReader {
   private readonly chunks: AsyncIterator<Buffer>;
   private buffered: Buffer = Buffer.alloc(0);
   private wasQuiet = false;
+  private readonly jobDir: string;
 
-  constructor(
-    place: CommandPlace,
-    private readonly jobDir: string,
-  ) {
+  constructor(place: CommandPlace, jobDir: string) {
+    this.jobDir = jobDir;
     this.command = new RemoteCommand(place, SERVE_OUTPUT);
     this.chunks = this.command.output[Symbol.asyncIterator]();
   }

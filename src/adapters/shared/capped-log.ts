@@ -19,12 +19,12 @@ export interface LogPosition {
 export class CappedLog {
   private readonly file: string;
   private readonly ring: string;
+  private readonly logDir: string;
+  private readonly stream: Stream;
 
-  constructor(
-    jobDir: string,
-    private readonly logDir: string,
-    private readonly stream: Stream,
-  ) {
+  constructor(jobDir: string, logDir: string, stream: Stream) {
+    this.logDir = logDir;
+    this.stream = stream;
     this.file = logFile(logDir, stream);
     this.ring = join(jobDir, `${FILES.rawPrefix}tail-${stream}`);
   }

@@ -72,8 +72,10 @@ export class OutputPump<Place> {
   private readonly saved: Record<Stream, StreamState<Place>>;
   private lateDueAt = 0;
   private turnEndsAt = performance.now() + TURN_MS;
+  private readonly setup: PumpSetup<Place>;
 
-  constructor(private readonly setup: PumpSetup<Place>) {
+  constructor(setup: PumpSetup<Place>) {
+    this.setup = setup;
     this.opening = loadOpening(setup.jobDir);
     const { sizes, capped, heading } = this.opening ?? EMPTY_LOG;
     const stream = (name: Stream): StreamState<Place> => ({

@@ -5,7 +5,11 @@ import { makePrivateDir, readIfPresent, replaceFile } from "./local-files.ts";
 
 /** The folder of a job that a container engine or a cluster runs, with the daemon's record of it. */
 export class RecordedJob<Facts extends { startedAt: number; launch?: object; exit?: Exit }> {
-  constructor(readonly dir: string) {}
+  readonly dir: string;
+
+  constructor(dir: string) {
+    this.dir = dir;
+  }
 
   get record(): Facts | undefined {
     return this.load(FILES.claim);

@@ -14,11 +14,13 @@ interface Entry {
 /** The secrets given to a run's jobs. They are on disk until the run ends, so that a later daemon can redact them. */
 export class RunSecrets {
   private additions = 0;
+  private readonly layout: DataLayout;
+  private readonly knownSecrets: () => string[];
 
-  constructor(
-    private readonly layout: DataLayout,
-    private readonly knownSecrets: () => string[],
-  ) {}
+  constructor(layout: DataLayout, knownSecrets: () => string[]) {
+    this.layout = layout;
+    this.knownSecrets = knownSecrets;
+  }
 
   /** Must come before the job can see them. */
   record({ runId, step }: Job, secrets: IssuedSecret[]): void {

@@ -7,11 +7,12 @@ export class Wakeups {
   private changed = false;
   private exited = false;
   private recheck: (() => void) | undefined;
+  private readonly wrapper: WrapperProcess;
+  private readonly signal: AbortSignal;
 
-  constructor(
-    private readonly wrapper: WrapperProcess,
-    private readonly signal: AbortSignal,
-  ) {
+  constructor(wrapper: WrapperProcess, signal: AbortSignal) {
+    this.wrapper = wrapper;
+    this.signal = signal;
     wrapper.exitListeners.add(this.onExit);
     signal.addEventListener("abort", this.onExit);
   }

@@ -22,11 +22,12 @@ export class WrapperProcess {
   readonly exitListeners = new Set<() => void>();
   private child: ChildProcess | undefined;
   private seenRunningAt: number | undefined;
+  readonly jobDir: string;
+  readonly table: ProcessTable;
 
-  constructor(
-    readonly jobDir: string,
-    readonly table: ProcessTable,
-  ) {
+  constructor(jobDir: string, table: ProcessTable) {
+    this.jobDir = jobDir;
+    this.table = table;
     this.claim = new Claim(jobDir);
   }
 

@@ -12,8 +12,10 @@ export class Connection {
   #database: Database.Database;
   readonly #statements = new Map<string, Database.Statement>();
   #readOnly = false;
+  readonly path: string;
 
-  constructor(readonly path: string) {
+  constructor(path: string) {
+    this.path = path;
     keepIndexWritable(path);
     this.#database = this.#open();
   }

@@ -7,8 +7,11 @@ type IdKind = Parameters<Store["nextId"]>[0];
 export class Ids {
   readonly #highest = new Map<IdKind, number>();
   readonly #unsaved = new Set<IdKind>();
+  private readonly db: Connection;
 
-  constructor(private readonly db: Connection) {}
+  constructor(db: Connection) {
+    this.db = db;
+  }
 
   next(kind: IdKind): number {
     const id = this.#highestOf(kind) + 1;

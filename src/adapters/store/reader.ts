@@ -14,8 +14,11 @@ export class Reader {
   #client: Promise<Client> | undefined;
   #closed = false;
   readonly #inTurn = createTurns();
+  private readonly path: string;
 
-  constructor(private readonly path: string) {}
+  constructor(path: string) {
+    this.path = path;
+  }
 
   rows(sql: string, ...values: Value[]): Promise<Row[]> {
     return this.#use(async (client) => (await client.execute(sql, values.map(bindable))).rows);

@@ -44,12 +44,17 @@ function prefixesOf(path: Path): string[] {
 
 /** A position in a config file, and the way to report something about it. */
 export class Place {
-  constructor(
-    readonly document: ConfigDocument,
-    private readonly findings: Findings,
-    readonly path: Path = [],
-    readonly damage = new Damage(),
-  ) {}
+  readonly document: ConfigDocument;
+  private readonly findings: Findings;
+  readonly path: Path;
+  readonly damage;
+
+  constructor(document: ConfigDocument, findings: Findings, path: Path = [], damage = new Damage()) {
+    this.document = document;
+    this.findings = findings;
+    this.path = path;
+    this.damage = damage;
+  }
 
   key(...steps: Path): Place {
     return new Place(this.document, this.findings, [...this.path, ...steps], this.damage);

@@ -49,11 +49,11 @@ export type Row =
 
 /** A row that no retry can write, such as one that breaks a constraint. Any other error of `commit` may pass. */
 export class UnwritableRow extends Error {
-  constructor(
-    readonly row: Row,
-    message: string,
-  ) {
+  readonly row: Row;
+
+  constructor(row: Row, message: string) {
     super(message);
+    this.row = row;
   }
 }
 

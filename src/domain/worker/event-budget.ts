@@ -42,11 +42,10 @@ export class Admission {
   readonly budget: EventBudget;
   readonly events: PlacedEvent[] = [];
   readonly late: LateEvents = {};
+  private readonly redactor: Redactor;
 
-  constructor(
-    before: EventBudget,
-    private readonly redactor: Redactor,
-  ) {
+  constructor(before: EventBudget, redactor: Redactor) {
+    this.redactor = redactor;
     this.budget = { ...before };
   }
 

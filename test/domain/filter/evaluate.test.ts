@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { afterEach, expect, test, vi } from "vitest";
 import { evaluateFilter } from "../../../src/domain/filter/evaluate.ts";
 import { stoppedMatching } from "../../../src/domain/filter/past.ts";
@@ -89,9 +89,9 @@ const model = {
 };
 const someFields = fc.record(model, { requiredKeys: [] });
 
-test("all, any and not follow three-valued logic", () => {
+test("all, any and not follow three-valued logic", async () => {
   const level = (node, fields) => [false, "unknown", true].indexOf(evaluateFilter(node, item(fields), NOW));
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(filter, { maxLength: 4 }), someFields, (nodes, fields) => {
       const levels = nodes.map((node) => level(node, fields));
       expect(level({ all: nodes }, fields)).toBe(Math.min(2, ...levels));
@@ -102,8 +102,8 @@ test("all, any and not follow three-valued logic", () => {
   );
 });
 
-test("reading more fields never overturns a result that was known", () => {
-  fc.assert(
+test("reading more fields never overturns a result that was known", async () => {
+  await fc.assert(
     fc.property(filter, someFields, fc.record(model), (node, some, others) => {
       const early = evaluateFilter(node, item(some), NOW);
       const late = evaluateFilter(node, item({ ...others, ...some }), NOW);
@@ -113,8 +113,8 @@ test("reading more fields never overturns a result that was known", () => {
   );
 });
 
-test("push-down never hides an open item that the filter matches", () => {
-  fc.assert(
+test("push-down never hides an open item that the filter matches", async () => {
+  await fc.assert(
     fc.property(filter, fc.record(model), (node, fields) => {
       const subject = item({ ...fields, state: "open" });
       fc.pre(evaluateFilter(node, subject, NOW) === true);

@@ -11,8 +11,11 @@ import type { World } from "./world.ts";
 
 /** A second connection cannot see an in-memory database, so the history's queries run on the writer's. */
 class SameConnection extends Reader {
-  constructor(private readonly connection: Connection) {
+  private readonly connection: Connection;
+
+  constructor(connection: Connection) {
     super(connection.path);
+    this.connection = connection;
   }
 
   override async rows(sql, ...values) {
@@ -41,8 +44,10 @@ export class Database {
   readonly deletedRuns = new Set<string>();
   /** The ids of the actors whose snapshots were damaged. */
   readonly damaged = new Set<string>();
+  private readonly world: World;
 
-  constructor(private readonly world: World) {
+  constructor(world: World) {
+    this.world = world;
     migrate(this.connection, MIGRATIONS);
   }
 

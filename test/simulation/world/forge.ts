@@ -10,8 +10,11 @@ export class Repository {
   /** Numbers, by branch. */
   readonly pullRequests = new Map<string, number>();
   private readonly feedback = new Map<string, Activity[]>();
+  private readonly world: World;
 
-  constructor(private readonly world: World) {}
+  constructor(world: World) {
+    this.world = world;
+  }
 
   reply(itemId: string): void {
     const entries = this.feedback.get(itemId) ?? [];

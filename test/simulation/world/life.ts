@@ -15,8 +15,10 @@ export const never = <T>() => new Promise<T>(() => {});
 export class Life {
   alive = true;
   readonly clock: Clock;
+  private readonly world: World;
 
-  constructor(private readonly world: World) {
+  constructor(world: World) {
+    this.world = world;
     const { timeline, random } = world;
     this.clock = {
       now: () => timeline.wall,

@@ -54,8 +54,11 @@ export class Processes {
   /** Until this instant no signal arrives, as when a cluster's API server is down. They are held back. */
   outOfReachUntil = 0;
   private readonly claims = new Map<string, Process | { exit: Exit }>();
+  private readonly world: World;
 
-  constructor(private readonly world: World) {}
+  constructor(world: World) {
+    this.world = world;
+  }
 
   get living(): Process[] {
     return this.all.filter((process) => !process.exit);

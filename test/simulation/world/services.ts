@@ -13,8 +13,11 @@ export class Services {
   /** A check script's exit code, and how long it takes at most. */
   check: (call: ScriptCall) => { exitCode: number; mostMs?: number } = () => ({ exitCode: 0 });
   receive: () => DeliveryResult = () => ({ delivered: true });
+  private readonly world: World;
 
-  constructor(private readonly world: World) {}
+  constructor(world: World) {
+    this.world = world;
+  }
 
   open(life: Life): Pick<Ports, "credentials" | "runScript" | "deliver"> {
     const { world } = this;

@@ -16,8 +16,11 @@ export class Timeline {
   /** Latest first. */
   private turns: Turn[] = [];
   private readonly alarms = new Map<number, { callbacks: Set<() => void>; turn: Turn }>();
+  private wallAtZero: number;
 
-  constructor(private wallAtZero: number) {}
+  constructor(wallAtZero: number) {
+    this.wallAtZero = wallAtZero;
+  }
 
   get wall(): number {
     return this.wallAtZero + this.elapsed;

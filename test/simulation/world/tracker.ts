@@ -29,8 +29,11 @@ export class Tracker {
   latencyMs = 20;
   private lastUpdate = 0;
   private watcher: (itemIds: string[]) => void = () => {};
+  private readonly world: World;
 
-  constructor(private readonly world: World) {}
+  constructor(world: World) {
+    this.world = world;
+  }
 
   add(...labels: string[]): string {
     const id = String(this.versions.size + 1);

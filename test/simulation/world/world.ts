@@ -44,13 +44,14 @@ export class World extends EventEmitter {
   daemon: Daemon;
   lifecycle: Lifecycle;
   private suffixes = 0;
+  /** What the config directory holds now. */
+  setup: Setup;
+  private readonly options: WorldOptions;
 
-  constructor(
-    /** What the config directory holds now. */
-    public setup: Setup,
-    private readonly options: WorldOptions = {},
-  ) {
+  constructor(setup: Setup, options: WorldOptions = {}) {
     super();
+    this.setup = setup;
+    this.options = options;
     this.random = new Random(options.seed ?? 0);
     this.timeline = new Timeline(Date.parse(options.startsAt ?? "2027-01-04T12:00:10Z"));
   }

@@ -16,12 +16,13 @@ export const USUAL_PERMISSIONS: Permissions = {
 
 /** Thrown by a route to answer with an error. */
 export class Refused extends Error {
-  constructor(
-    readonly status: number,
-    message: string,
-    readonly headers: Record<string, string> = {},
-  ) {
+  readonly status: number;
+  readonly headers: Record<string, string>;
+
+  constructor(status: number, message: string, headers: Record<string, string> = {}) {
     super(message);
+    this.status = status;
+    this.headers = headers;
   }
 }
 
@@ -56,15 +57,27 @@ export class App {
   readonly keyEnv: string;
   readonly tokens: Token[] = [];
   readonly quotas = { core: new Quota(), graphql: new Quota() };
+  readonly slug: string;
+  readonly appId: number;
+  readonly installationId: number;
+  readonly account: string;
+  readonly repos: Set<Repo>;
+  permissions: Permissions;
 
   constructor(
-    readonly slug: string,
-    readonly appId: number,
-    readonly installationId: number,
-    readonly account: string,
-    readonly repos: Set<Repo>,
-    public permissions: Permissions,
+    slug: string,
+    appId: number,
+    installationId: number,
+    account: string,
+    repos: Set<Repo>,
+    permissions: Permissions,
   ) {
+    this.slug = slug;
+    this.appId = appId;
+    this.installationId = installationId;
+    this.account = account;
+    this.repos = repos;
+    this.permissions = permissions;
     // Short, because a key of the real length takes a good part of a second to make.
     const keys = generateKeyPairSync("rsa", { modulusLength: 1024 });
     this.privateKey = keys.privateKey.export({ type: "pkcs1", format: "pem" }) as string;
@@ -96,8 +109,11 @@ export class App {
 export class Accounts {
   readonly apps: App[] = [];
   readonly tokens = new Map<string, Token>();
+  private readonly world: World;
 
-  constructor(private readonly world: World) {}
+  constructor(world: World) {
+    this.world = world;
+  }
 
   addUserToken(login: string): string {
     const value = `ghp_${randomBytes(18).toString("hex")}`;

@@ -5,12 +5,15 @@ export type BoardFields = Record<string, "text" | "number" | "date" | string[] |
 
 export class Board {
   readonly cards = new Map<Issue, { values: Map<string, string | number>; archived: boolean }>();
+  readonly owner: string;
+  readonly number: number;
+  fields: BoardFields;
 
-  constructor(
-    readonly owner: string,
-    readonly number: number,
-    public fields: BoardFields,
-  ) {}
+  constructor(owner: string, number: number, fields: BoardFields) {
+    this.owner = owner;
+    this.number = number;
+    this.fields = fields;
+  }
 
   get id() {
     return `PVT_${this.owner}_${this.number}`;

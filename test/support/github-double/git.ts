@@ -14,11 +14,14 @@ export const GIT_PATH = /^\/([^/]+\/[^/]+)\.git(\/.*)$/;
 const PLAIN_ENV = { PATH: process.env.PATH, GIT_CONFIG_NOSYSTEM: "1" };
 
 export class GitRepo {
-  constructor(
-    readonly repo: Repo,
-    readonly dir: string,
-    readonly url: string,
-  ) {
+  readonly repo: Repo;
+  readonly dir: string;
+  readonly url: string;
+
+  constructor(repo: Repo, dir: string, url: string) {
+    this.repo = repo;
+    this.dir = dir;
+    this.url = url;
     mkdirSync(dir, { recursive: true });
     this.run(["init", "--quiet", "--bare", "--template=", `--initial-branch=${repo.defaultBranch}`]);
   }

@@ -31,12 +31,14 @@ export class Repo {
   branches = ["main"];
   /** Oldest first. */
   tags: string[] = [];
+  readonly world: World;
+  readonly fullName: string;
+  isPublic: boolean;
 
-  constructor(
-    readonly world: World,
-    readonly fullName: string,
-    public isPublic: boolean,
-  ) {
+  constructor(world: World, fullName: string, isPublic: boolean) {
+    this.world = world;
+    this.fullName = fullName;
+    this.isPublic = isPublic;
     this.id = world.nextId();
     [this.owner, this.name] = fullName.split("/");
   }
@@ -108,11 +110,10 @@ export class Issue {
     closes: Issue[];
     checks: Map<string, Check>;
   } | null = null;
+  readonly repo: Repo;
 
-  constructor(
-    readonly repo: Repo,
-    seed: IssueSeed,
-  ) {
+  constructor(repo: Repo, seed: IssueSeed) {
+    this.repo = repo;
     this.id = repo.world.nextId();
     this.number = repo.issues.size + 1;
     this.author = seed.author ?? MAINTAINER;

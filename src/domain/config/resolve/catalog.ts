@@ -6,11 +6,13 @@ export class Catalog<Entry> {
   /** `null`: defined, but too faulty to check anything against. */
   readonly #entries = new Map<string, Entry | null>();
   #complete = true;
+  private readonly kind: string;
+  private readonly home: string;
 
-  constructor(
-    private readonly kind: string,
-    private readonly home: string,
-  ) {}
+  constructor(kind: string, home: string) {
+    this.kind = kind;
+    this.home = home;
+  }
 
   add(id: string, entry: Entry | null): void {
     this.#entries.set(id, entry);
