@@ -1,3 +1,4 @@
+import { addAbortListener } from "node:events";
 import { messageOf, SourceError } from "../../domain/errors.ts";
 import { httpClient } from "../shared/http-client.ts";
 import { codeOf } from "../shared/local-files.ts";
@@ -32,7 +33,10 @@ export interface Reply {
 
 /** One request and its reply, whatever the status. Redirects are not followed: they lead to another repository. */
 export async function exchange(api: Api, request: Exchange): Promise<Reply> {
-  const dispatcher = await httpClient();
+  const dispatcher = await httpClient().catch(() => {
+    // Not the error's own words, which may quote the proxy's password.
+    throw new SourceError("outage", "HTTPS_PROXY or HTTP_PROXY is not a URL such as http://proxy.example:3128.");
+  });
   const { method, path, signal } = request;
   const headers = {
     accept: "application/vnd.github+json",
@@ -46,43 +50,40 @@ export async function exchange(api: Api, request: Exchange): Promise<Reply> {
 
   // `dispatch` rather than `request`, since only it tells whether anything was put on a socket.
   let onSocket: { abort(reason: Error): void } | undefined;
-  let givenUp: Error | undefined;
-  let abort = () => {};
+  const calledOff = () => new Error("the request was called off");
   try {
-    return await new Promise<Reply>((resolve, reject) => {
-      abort = () => {
-        givenUp = new Error("the request was called off");
-        onSocket?.abort(givenUp);
-        reject(givenUp);
-      };
-      if (signal?.aborted) return abort();
-      signal?.addEventListener("abort", abort);
-      const chunks: Buffer[] = [];
-      let head: Omit<Reply, "body">;
-      dispatcher.dispatch(
-        { origin: api.origin, path, method, headers, body, headersTimeout: TIMEOUT_MS, bodyTimeout: TIMEOUT_MS },
-        {
-          onRequestStart(controller) {
-            if (givenUp) controller.abort(givenUp);
-            else onSocket = controller;
-          },
-          onResponseStart(_, status, received) {
-            head = { status, headers: Object.fromEntries(Object.entries(received).map(([k, v]) => [k, String(v)])) };
-          },
-          onResponseData: (_, chunk) => void chunks.push(chunk),
-          onResponseEnd: () => resolve({ ...head, body: jsonOf(Buffer.concat(chunks).toString()) }),
-          onResponseError: (_, error) => reject(error),
+    if (signal?.aborted) throw calledOff();
+    const reply = Promise.withResolvers<Reply>();
+    using _ =
+      signal &&
+      addAbortListener(signal, () => {
+        onSocket?.abort(calledOff());
+        reply.reject(calledOff());
+      });
+    const chunks: Buffer[] = [];
+    let head: Omit<Reply, "body">;
+    dispatcher.dispatch(
+      { origin: api.origin, path, method, headers, body, headersTimeout: TIMEOUT_MS, bodyTimeout: TIMEOUT_MS },
+      {
+        onRequestStart(controller) {
+          if (signal?.aborted) controller.abort(calledOff());
+          else onSocket = controller;
         },
-      );
-    });
+        onResponseStart(_, status, received) {
+          head = { status, headers: Object.fromEntries(Object.entries(received).map(([k, v]) => [k, String(v)])) };
+        },
+        onResponseData: (_, chunk) => void chunks.push(chunk),
+        onResponseEnd: () => reply.resolve({ ...head, body: jsonOf(Buffer.concat(chunks).toString()) }),
+        onResponseError: (_, error) => reply.reject(error),
+      },
+    );
+    return await reply.promise;
   } catch (error) {
     // A refusal from each of a host's addresses comes as an error without a message.
     const cause = messageOf(error) || codeOf(error);
     throw new SourceError("outage", `No answer from ${api.origin} to ${nameOf(request)}: ${cause}.`, {
       outcomeUnknown: request.writes && onSocket !== undefined,
     });
-  } finally {
-    signal?.removeEventListener("abort", abort);
   }
 }
 
