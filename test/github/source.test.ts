@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { commentMarker } from "../../src/domain/comment.ts";
 import { sourceSuite } from "../support/source-suite.ts";
-import { failureOf, labelUpdate, OPEN, OWN, setUp, sourceConfig } from "./set-up.ts";
+import { failureOf, labelUpdate, MINUTE, OPEN, OWN, setUp, sourceConfig } from "./set-up.ts";
 
 const MARKER = commentMarker("run-1", 1);
 
@@ -73,6 +73,21 @@ describe("reading", () => {
     const { source, repo } = await setUp();
     for (let count = 0; count < 10_001; count++) repo.addIssue();
     expect((await source.list(OPEN)).map(({ id }) => Number(id))).toEqual([...repo.issues.keys()]);
+  });
+
+  test("what no poll has asked for in hours is forgotten, also by a source that is no longer in use", async () => {
+    const { github, source, identities, repo, clock, during } = await setUp();
+    const dropped = github.openSource(sourceConfig("acme/app", "robot"), identities);
+    repo.addIssue();
+    const reads = [() => source.list(OPEN), () => source.get("1"), () => dropped.list(OPEN)];
+    for (const read of reads) await read();
+    for (let polls = 0; polls < 6; polls++) {
+      clock.advance(31 * MINUTE);
+      await source.list(OPEN);
+    }
+    const conditional = [];
+    for (const read of reads) conditional.push("if-none-match" in (await during(read)).at(-1).headers);
+    expect(conditional).toEqual([true, false, false]);
   });
 
   test("a link to the next page on another server is not followed", async () => {

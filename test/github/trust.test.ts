@@ -191,6 +191,19 @@ describe("an outsider's item", () => {
     expect(await verdict()).toBe(true);
   });
 
+  test("the approval of a private fork's head outlasts hours in which nobody asks about it", async () => {
+    const { repo, double, source, clock, verdict, approve } = await world();
+    const pull = repo.addPull({ author: "eve", fork: double.addRepo("eve/app", { isPublic: false }) });
+    repo.addPull({ author: "eve" });
+    await verdict();
+    approve(pull);
+    for (let hours = 0; hours < 3; hours++) {
+      clock.advance(61 * MINUTE);
+      await source.trustFacts((await source.list(OPEN))[1], []);
+    }
+    expect(await verdict()).toBe(true);
+  });
+
   test("an outsider who reopens a pull request may bring a head that nobody has seen", async () => {
     const { repo, verdict, approve } = await world();
     const pull = repo.addPull({ author: "eve" });

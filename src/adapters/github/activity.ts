@@ -11,7 +11,7 @@ import { objectReader, type Reader } from "./readers.ts";
 import { Recent } from "./recent.ts";
 import type { Repository } from "./repository.ts";
 import { markedVerdict } from "./reviews.ts";
-import { createStandings } from "./standings.ts";
+import type { PersonOf } from "./standings.ts";
 
 /** `updated_at` counts whole seconds and lists lag, so what is read this soon after a change is read again. */
 const SETTLING_MS = 10_000;
@@ -25,9 +25,8 @@ interface Thread {
   version: string;
 }
 
-export function createActivity(repository: Repository, identityIds: string[], readPull: Reader<Pull>) {
+export function createActivity(repository: Repository, personOf: PersonOf, readPull: Reader<Pull>) {
   const { clock } = repository;
-  const personOf = createStandings(repository, identityIds);
   const conversation = conversationReader(repository);
   const readFailedChecks = failedChecksReader(repository);
   // Also for a pull request, whose own ETag changes with every push to its repository.

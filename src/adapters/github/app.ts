@@ -6,7 +6,7 @@ import { type Api, exchange, type Reply } from "./exchange.ts";
 import { accepted, retryingOutages } from "./failures.ts";
 import { placeName, type Secrets, unwrapped } from "./secrets.ts";
 
-export type AppIdentity = Extract<Identity, { type: "github_app" }>;
+type AppIdentity = Extract<Identity, { type: "github_app" }>;
 export type App = ReturnType<typeof createApp>;
 
 export interface MintedToken {

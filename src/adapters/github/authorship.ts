@@ -1,6 +1,6 @@
 import type { PostedComment } from "../../domain/ports/source.ts";
 import type { Client } from "./client.ts";
-import { sameName } from "./issue.ts";
+import { sameName } from "./names.ts";
 import { listReader } from "./readers.ts";
 import type { Repository } from "./repository.ts";
 

@@ -18,7 +18,7 @@ import type { Clock } from "../../domain/ports/clock.ts";
 import { didYouMean } from "../../domain/suggest.ts";
 import type { Client } from "./client.ts";
 import type { Clients } from "./clients.ts";
-import { repositoryPath, sameName } from "./issue.ts";
+import { repositoryPath, sameName } from "./names.ts";
 import { inputFor, type ProjectSettings, readBoard } from "./project-board.ts";
 import { listReader } from "./readers.ts";
 

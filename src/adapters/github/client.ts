@@ -11,7 +11,7 @@ import { givenToken, installationTokens, type Tokens } from "./tokens.ts";
 
 const RATE_LIMIT_RETRIES = 2;
 
-export interface Request extends CallOptions, Pick<Exchange, "body" | "etag"> {
+interface Request extends CallOptions, Pick<Exchange, "body" | "etag"> {
   method?: Exchange["method"];
   /** Below the API's address, with its query. */
   path: string;

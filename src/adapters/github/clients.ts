@@ -1,6 +1,5 @@
 import type { Identity } from "../../domain/config/types.ts";
 import { SourceError } from "../../domain/errors.ts";
-import { getOrCreate } from "../../domain/maps.ts";
 import type { Clock } from "../../domain/ports/clock.ts";
 import type { Logger } from "../../domain/ports/logger.ts";
 import type { Quota } from "../../domain/ports/source.ts";
@@ -31,7 +30,10 @@ export function createClients(deps: { clock: Clock; logger: Logger; env: NodeJS.
 
   function queueOf(identity: Identity, api: Api): Queue {
     const key = JSON.stringify([api.origin, identity.type === "github_app" ? identity.installationId : identity.token]);
-    const shared = getOrCreate(queues, key, () => ({ queue: createQueue(deps.clock), identities: new Set<string>() }));
+    const shared = queues.getOrInsertComputed(key, () => ({
+      queue: createQueue(deps.clock),
+      identities: new Set<string>(),
+    }));
     shared.identities.add(identity.id);
     return shared.queue;
   }
@@ -40,7 +42,7 @@ export function createClients(deps: { clock: Clock; logger: Logger; env: NodeJS.
     get(id: string, identities: Record<string, Identity>): Client {
       const identity = Object.hasOwn(identities, id) ? identities[id] : undefined;
       if (!identity) throw new SourceError("auth", `There is no identity "${id}". Add it to identities.yaml.`);
-      return getOrCreate(clients, JSON.stringify(identity), () => {
+      return clients.getOrInsertComputed(JSON.stringify(identity), () => {
         const api = apiOf(identity);
         return createClient(identity, api, { ...deps, queue: queueOf(identity, api) });
       });

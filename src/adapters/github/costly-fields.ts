@@ -4,7 +4,7 @@ import type { ReadOptions } from "../../domain/ports/source.ts";
 import { isFailure, isPassing } from "./failures.ts";
 
 /** How one group of costly fields is read. An error in place of a value leaves just that field unknown. */
-export interface GroupReader {
+interface GroupReader {
   fields: string[];
   read(item: Item, options: ReadOptions): Promise<Record<string, FieldValue | SourceError>>;
   /** What is known when the rest is not. */

@@ -10,7 +10,7 @@ interface RawEvent {
   label?: { name: string };
 }
 
-export interface IssueEvent {
+interface IssueEvent {
   kind: string;
   at: number;
   by: string | null;

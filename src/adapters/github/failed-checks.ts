@@ -1,6 +1,6 @@
 import type { Activity } from "../../domain/ports/forge.ts";
 import type { CallOptions } from "../../domain/ports/source.ts";
-import { segment } from "./issue.ts";
+import { segment } from "./names.ts";
 import { listReader } from "./readers.ts";
 import type { Repository } from "./repository.ts";
 

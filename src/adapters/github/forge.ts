@@ -1,6 +1,6 @@
 import type { Forge } from "../../domain/ports/forge.ts";
 import type { Client } from "./client.ts";
-import { sameName, segment } from "./issue.ts";
+import { sameName, segment } from "./names.ts";
 import type { PullRequests } from "./pull-requests.ts";
 import type { Repository } from "./repository.ts";
 import { createReviews } from "./reviews.ts";

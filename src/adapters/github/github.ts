@@ -1,6 +1,5 @@
 import type { Finding } from "../../domain/checkup.ts";
 import type { Config, GithubSourceConfig, Identity } from "../../domain/config/types.ts";
-import { getOrCreate } from "../../domain/maps.ts";
 import type { Clock } from "../../domain/ports/clock.ts";
 import type { Credentials } from "../../domain/ports/credentials.ts";
 import type { Logger } from "../../domain/ports/logger.ts";
@@ -11,7 +10,7 @@ import { createSecrets } from "./secrets.ts";
 import { createSource, type GithubSource } from "./source.ts";
 import type { WebhookListener } from "./webhooks.ts";
 
-export interface Github {
+interface Github {
   openSource(config: GithubSourceConfig, identities: Record<string, Identity>): Source;
   credentials: Credentials;
   /** Of every installation or token that has been used, as its last reply told them. Asks GitHub nothing. */
@@ -32,7 +31,7 @@ export function createGithub(deps: { clock: Clock; logger: Logger; env: NodeJS.P
 
     openSource(config, identities) {
       const key = JSON.stringify([config, identities]);
-      return getOrCreate(sources, key, () => createSource(config, identities, { clock: deps.clock, clients }));
+      return sources.getOrInsertComputed(key, () => createSource(config, identities, { clock: deps.clock, clients }));
     },
 
     checkSource: async (source, config) =>

@@ -83,16 +83,3 @@ export function addressOf(raw: Pick<RawIssue, "repository_url" | "number">): str
 export function repositoryOf(raw: Pick<RawIssue, "repository_url">): string {
   return raw.repository_url.split("/").slice(-2).join("/");
 }
-
-export function repositoryPath(repository: string): string {
-  return `/repos/${repository.split("/").map(segment).join("/")}`;
-}
-
-/** Text as one segment of a path. A label may well be named `.` or `..`. */
-export function segment(text: string): string {
-  return encodeURIComponent(text).replace(/^\.\.?$/, (dots) => "%2E".repeat(dots.length));
-}
-
-export function sameName(a: string, b: string): boolean {
-  return a.toLowerCase() === b.toLowerCase();
-}

@@ -5,7 +5,7 @@ import type { Edit, Labeling } from "../../domain/trust.ts";
 import type { ReadEvents } from "./events.ts";
 import { isPassing } from "./failures.ts";
 import { type Connection, graphqlNodes } from "./graphql.ts";
-import { repositoryPath } from "./issue.ts";
+import { repositoryPath } from "./names.ts";
 import type { Pull } from "./pull-requests.ts";
 import { objectReader, PAGE_SIZE } from "./readers.ts";
 import type { Repository } from "./repository.ts";

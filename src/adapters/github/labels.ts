@@ -2,7 +2,7 @@ import type { ItemUpdate } from "../../domain/config/types.ts";
 import type { CallOptions } from "../../domain/ports/source.ts";
 import type { Client } from "./client.ts";
 import { orNull } from "./failures.ts";
-import { sameName, segment } from "./issue.ts";
+import { sameName, segment } from "./names.ts";
 
 /**
  * Adds, then removes one by one: replacing the whole set would undo what others did meanwhile. Removing an absent

@@ -1,7 +1,9 @@
 import { SourceError } from "../../domain/errors.ts";
 import type { Item } from "../../domain/item.ts";
+import type { Clock } from "../../domain/ports/clock.ts";
 import { nativeOf } from "./issue.ts";
 import { PAGE_SIZE } from "./readers.ts";
+import { Recent } from "./recent.ts";
 
 export type ListingMemory = ReturnType<typeof createListingMemory>;
 
@@ -9,10 +11,10 @@ export type ListingMemory = ReturnType<typeof createListingMemory>;
  * What has been read since the last listing, by subject (such as an issue's address) and aspect. Failures are kept
  * too, so however often the planner asks between two polls, GitHub is asked once.
  */
-export function createListingMemory() {
-  const answers = new Map<string, Map<string, Promise<unknown>>>();
+export function createListingMemory(clock: Clock) {
+  let answers = new Recent<Map<string, Promise<unknown>>>(clock);
   const changed = new Set<string>();
-  const listings = new Map<string, Item[]>();
+  const listings = new Recent<Item[]>(clock);
 
   function keep<T>(subject: string, aspect: string, answer: Promise<T>, fresh: boolean): Promise<T> {
     const aspects = answers.get(subject) ?? new Map<string, Promise<unknown>>();
@@ -25,7 +27,7 @@ export function createListingMemory() {
   const recall = <T>(subject: string, aspect: string) => answers.get(subject)?.get(aspect) as Promise<T> | undefined;
 
   function pageOf(item: Item): Item[] {
-    for (const items of listings.values()) {
+    for (const [, items] of listings.entries()) {
       const index = items.findIndex(({ id }) => id === item.id);
       const start = index - (index % PAGE_SIZE);
       if (index >= 0) return items.slice(start, start + PAGE_SIZE);
@@ -36,7 +38,7 @@ export function createListingMemory() {
   return {
     listed(query: string, items: Item[]): void {
       listings.set(query, items);
-      answers.clear();
+      answers = new Recent(clock);
       changed.clear();
     },
 

@@ -3,7 +3,7 @@ import { SourceError } from "../../domain/errors.ts";
 import type { CallOptions } from "../../domain/ports/source.ts";
 import type { Client } from "./client.ts";
 import { graphql } from "./graphql.ts";
-import { sameName } from "./issue.ts";
+import { sameName } from "./names.ts";
 
 export type ProjectSettings = NonNullable<GithubSourceConfig["project"]>;
 
@@ -31,7 +31,7 @@ interface Choice {
   name: string;
 }
 
-export interface BoardField extends Choice {
+interface BoardField extends Choice {
   dataType: string;
   options?: Choice[];
   configuration?: { iterations: Choice[]; completedIterations: Choice[] };

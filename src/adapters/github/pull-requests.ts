@@ -1,6 +1,7 @@
 import type { Item } from "../../domain/item.ts";
 import type { ReadOptions } from "../../domain/ports/source.ts";
-import { nativeOf, segment } from "./issue.ts";
+import { nativeOf } from "./issue.ts";
+import { segment } from "./names.ts";
 import { listReader, objectReader } from "./readers.ts";
 import { Recent } from "./recent.ts";
 import type { Repository } from "./repository.ts";

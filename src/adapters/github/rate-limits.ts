@@ -41,8 +41,7 @@ export function createRateLimits(clock: Clock) {
 
   function windowsOf({ writes, route }: Demand): Window[] {
     if (writes) return writeWindows;
-    if (!readWindows.has(route)) readWindows.set(route, new Window(900, MINUTE));
-    return [readWindows.get(route)!];
+    return [readWindows.getOrInsertComputed(route, () => new Window(900, MINUTE))];
   }
 
   function readyAt(resource: Demand["resource"], windows: Window[]): number {

@@ -3,39 +3,55 @@ import type { Clock } from "../../domain/ports/clock.ts";
 
 const GENERATION_MS = HOUR;
 
+/** The entries of each `Recent` that were last used within one span of time. */
+type Generation = WeakMap<object, Map<string, unknown>>;
+
+/** All maps on one clock age together, so that one which nothing uses any more is emptied too. */
+const generations = new WeakMap<Clock, { young: Generation; old: Generation; agedAt: number }>();
+
 /** A map that forgets what has not been used for an hour or two, so that memory follows the items still in play. */
 export class Recent<V> {
-  private young = new Map<string, V>();
-  private old = new Map<string, V>();
-  private agedAt: number;
   private readonly clock: Clock;
 
   constructor(clock: Clock) {
     this.clock = clock;
-    this.agedAt = clock.now();
   }
 
   get(key: string): V | undefined {
-    const value = this.young.get(key) ?? this.old.get(key);
-    if (value !== undefined) this.set(key, value);
-    return value;
+    const { young, old } = this.maps();
+    if (old?.has(key)) return this.set(key, old.get(key)!);
+    return young.get(key);
   }
 
   set(key: string, value: V): V {
-    if (this.clock.now() - this.agedAt > GENERATION_MS) {
-      [this.old, this.young, this.agedAt] = [this.young, new Map(), this.clock.now()];
-    }
-    this.old.delete(key);
-    this.young.set(key, value);
+    const { young, old } = this.maps();
+    old?.delete(key);
+    young.set(key, value);
     return value;
   }
 
   delete(key: string): void {
-    this.old.delete(key);
-    this.young.delete(key);
+    const { young, old } = this.maps();
+    old?.delete(key);
+    young.delete(key);
   }
 
+  /** Does not count as a use. */
   entries(): [string, V][] {
-    return [...this.old, ...this.young];
+    const { young, old = [] } = this.maps();
+    return [...old, ...young];
+  }
+
+  private maps() {
+    const now = this.clock.now();
+    let all = generations.get(this.clock);
+    if (!all || now - all.agedAt > GENERATION_MS) {
+      all = { young: new WeakMap(), old: all?.young ?? new WeakMap(), agedAt: now };
+      generations.set(this.clock, all);
+    }
+    return {
+      young: all.young.getOrInsertComputed(this, () => new Map()) as Map<string, V>,
+      old: all.old.get(this) as Map<string, V> | undefined,
+    };
   }
 }

@@ -12,15 +12,17 @@ import type { Cue } from "./cues.ts";
 import { changesIn, eventReader } from "./events.ts";
 import { orNull } from "./failures.ts";
 import { createForge } from "./forge.ts";
-import { address, nativeOf, type RawIssue, repositoryPath, sameName, toItem } from "./issue.ts";
+import { address, nativeOf, type RawIssue, toItem } from "./issue.ts";
 import { writeLabels } from "./labels.ts";
 import { linkFields } from "./links.ts";
 import { createListingMemory } from "./listing-memory.ts";
+import { repositoryPath, sameName } from "./names.ts";
 import { createProject } from "./project.ts";
 import { createPullRequests } from "./pull-requests.ts";
 import { listReader, objectReader } from "./readers.ts";
 import { refLister } from "./refs.ts";
 import type { Repository } from "./repository.ts";
+import { createStandings } from "./standings.ts";
 import { createTrustFacts } from "./trust-facts.ts";
 
 export interface GithubSource extends Source {
@@ -34,7 +36,7 @@ export function createSource(
   { clock, clients }: { clock: Clock; clients: Clients },
 ): GithubSource {
   const name = `${config.owner}/${config.repository}`;
-  const memory = createListingMemory();
+  const memory = createListingMemory(clock);
   const repository: Repository = {
     config,
     name,
@@ -55,8 +57,9 @@ export function createSource(
   const blockers = createBlockers(repository);
   const pulls = createPullRequests(repository);
   const project = config.project && createProject(repository, config.project);
-  const trust = createTrustFacts(repository, { identityIds: Object.keys(identities), readEvents, pulls });
-  const { activity, withHead } = createActivity(repository, Object.keys(identities), pulls.readPull);
+  const personOf = createStandings(repository, Object.keys(identities));
+  const trust = createTrustFacts(repository, { personOf, readEvents, pulls });
+  const { activity, withHead } = createActivity(repository, personOf, pulls.readPull);
   const watchers = new Set<Parameters<Source["watch"]>[0]>();
 
   const costly = createCostlyFields({
@@ -114,7 +117,7 @@ export function createSource(
       return items;
     },
 
-    get: (itemId, options) => orNull((async () => readItem(repository.issuePath(itemId), options))()),
+    get: (itemId, options) => orNull(Promise.try(() => readItem(repository.issuePath(itemId), options))),
 
     changesSince: async (itemId, since, options) => changesIn(await readEvents(itemId, options), Date.parse(since)),
 

@@ -2,7 +2,7 @@ import { MINUTE } from "../../domain/duration.ts";
 import type { ReadOptions } from "../../domain/ports/source.ts";
 import type { Person } from "../../domain/trust.ts";
 import { isFailure, orNull } from "./failures.ts";
-import { sameName, segment } from "./issue.ts";
+import { sameName, segment } from "./names.ts";
 import { objectReader } from "./readers.ts";
 import { Recent } from "./recent.ts";
 import type { Repository } from "./repository.ts";
@@ -16,6 +16,8 @@ interface RawPermission {
   role_name?: string;
   user?: { permissions?: { triage?: boolean } } | null;
 }
+
+export type PersonOf = ReturnType<typeof createStandings>;
 
 /** Who is who in a repository. `author_association` is of no use here: it names a relation, not a right. */
 export function createStandings(repository: Repository, identityIds: string[]) {

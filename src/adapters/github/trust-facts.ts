@@ -1,6 +1,5 @@
 import { SourceError } from "../../domain/errors.ts";
 import { type Item, labelsOf } from "../../domain/item.ts";
-import { getOrCreate } from "../../domain/maps.ts";
 import type { ReadOptions, Source } from "../../domain/ports/source.ts";
 import { isTrustedAuthor } from "../../domain/trust.ts";
 import type { ReadEvents } from "./events.ts";
@@ -10,27 +9,26 @@ import { type History, historyReader } from "./item-history.ts";
 import type { PullRequests } from "./pull-requests.ts";
 import { Recent } from "./recent.ts";
 import type { Repository } from "./repository.ts";
-import { createStandings } from "./standings.ts";
+import type { PersonOf } from "./standings.ts";
 
 /** `updated_at` counts whole seconds and events lag a little, so a history read sooner than this is read again. */
 const SETTLING_MS = 5_000;
 
 export function createTrustFacts(
   repository: Repository,
-  { identityIds, readEvents, pulls }: { identityIds: string[]; readEvents: ReadEvents; pulls: PullRequests },
+  { personOf, readEvents, pulls }: { personOf: PersonOf; readEvents: ReadEvents; pulls: PullRequests },
 ): NonNullable<Source["trustFacts"]> {
   const { clock, memory } = repository;
-  const personOf = createStandings(repository, identityIds);
   const readHistory = historyReader(repository, readEvents);
   const lastUpdates = new Recent<string | null>(clock);
   const settled = new Recent<{ version: string; history: History }>(clock);
-  const heads = new Recent<{ sha: string; at: number }>(clock);
+  /** Never forgotten: a head that seemed new again would void its approval. */
+  const heads = new Map<string, { sha: string; at: number }>();
 
   async function headOf(item: Item, options: ReadOptions) {
     const pull = await pulls.pullOf(item, options);
-    const seen = heads.get(item.id);
-    const { at } = seen?.sha === pull.headSha ? seen : heads.set(item.id, { sha: pull.headSha, at: clock.now() });
-    return { ...pull, headSeenAt: at };
+    if (heads.get(item.id)?.sha !== pull.headSha) heads.set(item.id, { sha: pull.headSha, at: clock.now() });
+    return { ...pull, headSeenAt: heads.get(item.id)!.at };
   }
 
   async function historyOf(item: Item, options: ReadOptions): Promise<History> {
@@ -58,8 +56,8 @@ export function createTrustFacts(
 
     // New text deserves a new look at the people behind it.
     const changed = lastUpdates.get(item.id) !== item.updatedAt;
-    const people = new Map<string | null, ReturnType<typeof personOf>>();
-    const person = (who: string | null) => getOrCreate(people, who, () => personOf(who, options, changed));
+    const people = new Map<string | null, ReturnType<PersonOf>>();
+    const person = (who: string | null) => people.getOrInsertComputed(who, () => personOf(who, options, changed));
     const withPerson = async <T extends { by: string | null }>(act: T) => ({ ...act, by: await person(act.by) });
     try {
       const author = await person(login);

@@ -24,7 +24,7 @@ import { type Fault, handle, type LoggedRequest, type Match, matches } from "./s
 export { MAINTAINER } from "./model.ts";
 export type { App, Board, Issue, LoggedRequest, Repo };
 
-export interface DoubleOptions {
+interface DoubleOptions {
   clock?: { now(): number };
   port?: number;
   /** `/api/v3` makes it a GitHub Enterprise Server. */

@@ -6,7 +6,7 @@ import type { Check, IssueSeed, PullSeed, Review } from "./shapes.ts";
 /** Has admin rights everywhere, and is whoever acts when a test names nobody. */
 export const MAINTAINER = "maintainer";
 
-export type Role = "admin" | "maintain" | "write" | "triage" | "read" | "none";
+type Role = "admin" | "maintain" | "write" | "triage" | "read" | "none";
 
 export interface World {
   repos: Repo[];
