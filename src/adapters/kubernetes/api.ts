@@ -74,6 +74,11 @@ export class ClusterApi {
     return (this.loaded ??= loadKubeconfig(this.context));
   }
 
+  /** The file may have new credentials or a new address, and the client keeps the first certificate that it used. */
+  forgetConfig(): void {
+    this.loaded = undefined;
+  }
+
   async call<Reply>(method: string, resource: Resource, call: Call): Promise<Reply> {
     const signal = AbortSignal.any([AbortSignal.timeout(REQUEST_MS), ...(call.signal ? [call.signal] : [])]);
     const response = await this.open(method, resource, { ...call, signal });
@@ -107,8 +112,7 @@ export class ClusterApi {
       throw new ClusterError(complaintIn(await text(response)) ?? `the API server answered ${status}`, status);
     } catch (error) {
       const failure = unreachable(error);
-      // Someone may put new credentials or a new address in the file.
-      if (failure.status === null || failure.status === 401) this.loaded = undefined;
+      if (failure.status === null || failure.status === 401) this.forgetConfig();
       throw failure;
     }
   }

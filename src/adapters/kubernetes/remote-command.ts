@@ -46,6 +46,7 @@ export class RemoteCommand {
     });
     if (signal.aborted) abort();
     const connecting = this.connect(api, pod, container, script).catch((error: { message?: string }) => {
+      if (error.message?.endsWith(": 401")) api.forgetConfig();
       return void this.fail(new ClusterError(`no connection to pod ${pod}: ${error.message}`));
     });
     this.opening = Promise.race([connecting, closed]);
