@@ -6,7 +6,7 @@ import { silentLogger as logger } from "../../src/domain/ports/logger.ts";
 import type { CreateExecutor } from "../support/executor-suite.ts";
 import { type Cluster, IMAGE } from "./cluster.ts";
 
-export const SETTINGS = {
+const SETTINGS = {
   image: IMAGE,
   namespace: null,
   context: null,

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Exit, type Job, MAIN_STEP } from "../../domain/ports/executor.ts";
@@ -10,7 +10,7 @@ import { createTurns } from "../shared/turns.ts";
 import { CALL_TIMEOUT_MS, type CallOptions, type ContainerState, type Engine, EngineError } from "./engine.ts";
 import { STATUS } from "./wrapper.ts";
 
-export type StopSignal = "SIGTERM" | "SIGKILL";
+type StopSignal = "SIGTERM" | "SIGKILL";
 
 export interface Launch {
   maxLogBytes: number;
@@ -20,7 +20,7 @@ export interface Launch {
 }
 
 /** Holds no secret. */
-export interface ContainerRecord {
+interface ContainerRecord {
   startedAt: number;
   /** The last engine call that could change the container. Until there is one, there is no container. */
   client?: { pid: number; at: number; ended?: true };
@@ -51,7 +51,7 @@ export class ContainerJob extends RecordedJob<ContainerRecord> {
     this.engine = engine;
     this.job = job;
     this.name = `adispatch-${job.runId}${job.step === MAIN_STEP ? "" : `-${job.step.replaceAll("/", "-")}`}`;
-    const instance = createHash("sha256").update(layout.root).digest("hex").slice(0, 12);
+    const instance = hash("sha256", layout.root).slice(0, 12);
     this.labels = { "adispatch.run": job.runId, "adispatch.instance": instance };
   }
 

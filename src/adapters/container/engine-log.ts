@@ -1,5 +1,5 @@
 // For an image without a shell: the engine records the output, and the daemon copies it to the spool from there.
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { once } from "node:events";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -22,7 +22,7 @@ interface Origin {
   hash: string;
 }
 
-const hashOf = (bytes: Buffer) => createHash("sha256").update(bytes).digest("hex");
+const hashOf = (bytes: Buffer) => hash("sha256", bytes);
 
 /**
  * Reads the engine's log from its start and adds what the spool lacks. Gives whether it got to the end. A log that has

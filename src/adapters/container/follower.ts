@@ -1,3 +1,4 @@
+import { addAbortListener } from "node:events";
 import { type FSWatcher, watch } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "../../domain/errors.ts";
@@ -62,7 +63,7 @@ export class Follower {
 
   async untilExit(): Promise<Exit> {
     const abort = () => [this.done, this.changed].forEach((each) => each.abort());
-    this.signal.addEventListener("abort", abort);
+    using _ = addAbortListener(this.signal, abort);
     try {
       for (;;) {
         this.signal.throwIfAborted();
@@ -79,7 +80,6 @@ export class Follower {
         await sleep(waitMs, undefined, { signal: this.changed.signal }).catch(() => sleep(GATHER_MS));
       }
     } finally {
-      this.signal.removeEventListener("abort", abort);
       this.watcher?.close();
       abort();
     }

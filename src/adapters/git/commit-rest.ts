@@ -4,10 +4,10 @@ import type { DeliveryRequest } from "../../domain/ports/checkouts.ts";
 import { readSmall } from "../shared/git-stand-in.ts";
 import { removeFile, statOf } from "../shared/local-files.ts";
 import { differingSettings } from "./agent-settings.ts";
+import { undeliverable } from "./failures.ts";
 import { type Native, nativeOf } from "./fill.ts";
 import type { Git } from "./git.ts";
 import { isCommitId } from "./names.ts";
-import { undeliverable } from "./prepare-repository.ts";
 
 const SUBMODULE = "160000";
 const NO_OBJECT = "0".repeat(40);

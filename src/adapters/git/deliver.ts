@@ -7,9 +7,9 @@ import { withStandIn } from "../shared/git-stand-in.ts";
 import { statOf } from "../shared/local-files.ts";
 import type { GitContext } from "./check-out.ts";
 import { commitRest, type Opened } from "./commit-rest.ts";
-import { Overtaken } from "./failures.ts";
+import { Overtaken, undeliverable } from "./failures.ts";
 import { nativeOf } from "./fill.ts";
-import { prepareRepository, undeliverable } from "./prepare-repository.ts";
+import { prepareRepository } from "./prepare-repository.ts";
 import { fetchCommits, remoteBranches } from "./remote-branches.ts";
 
 const PUSH_ATTEMPTS = 3;

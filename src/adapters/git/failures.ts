@@ -49,6 +49,10 @@ export function failureOf(command: string, stderr: string, url: string): SourceE
   });
 }
 
+export function undeliverable(workspace: string, problem: string): SourceError {
+  return new SourceError("invalid", `Nothing was pushed: ${problem}. The work is kept in ${workspace}.`);
+}
+
 export async function failingAsSource<T>(what: string, action: () => Promise<T>): Promise<T> {
   try {
     return await action();

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { SourceError } from "../../domain/errors.ts";
 import type { GitPlace } from "../../domain/ports/checkouts.ts";
 import { refNameFault } from "../../domain/ref-names.ts";
@@ -20,6 +20,5 @@ export const isCommitId = (text: string) => /^[0-9a-f]{40}$/.test(text);
 
 /** A file name for any text. Its end is there for people, and the hash keeps names apart. */
 export function fileNameFor(text: string): string {
-  const hash = createHash("sha256").update(text).digest("hex").slice(0, 16);
-  return `${text.slice(-60).replaceAll(/\W+/g, "-").replace(/^-/, "")}-${hash}`;
+  return `${text.slice(-60).replaceAll(/\W+/g, "-").replace(/^-/, "")}-${hash("sha256", text).slice(0, 16)}`;
 }

@@ -1,15 +1,11 @@
 import { readdir } from "node:fs/promises";
 import { join, relative } from "node:path";
-import { SourceError } from "../../domain/errors.ts";
 import { isReadThroughStandIn } from "../shared/git-stand-in.ts";
 import { removeFile, statOf } from "../shared/local-files.ts";
+import { undeliverable } from "./failures.ts";
 
 const POINTERS = ["commondir", "objects/info/alternates"];
 const UNFINISHED = ["rebase-merge", "rebase-apply"];
-
-export function undeliverable(workspace: string, problem: string): SourceError {
-  return new SourceError("invalid", `Nothing was pushed: ${problem}. The work is kept in ${workspace}.`);
-}
 
 /** Makes sure that git, reading and writing the workspace's repository, stays inside it. Clears stale locks too. */
 export async function prepareRepository(workspace: string): Promise<void> {

@@ -7,7 +7,7 @@ import { extract, type Header, type Pack } from "tar-stream";
 
 const LIMITS = { bytes: 8 * 1024 ** 3, entries: 1_000_000 };
 
-export interface Entry {
+interface Entry {
   path: string;
   stat: Stats;
 }

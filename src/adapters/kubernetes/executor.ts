@@ -41,13 +41,10 @@ export function createKubernetes({ dataDir, knownSecrets, logger }: KubernetesDe
   const warn = ({ runId }: Job, text: string) => logger.warn(`Run ${runId}: ${text}`, { runId });
 
   function reach(job: Job, { context, namespace }: NonNullable<JobRecord["launch"]>) {
-    const key = `${namespace}/${context}`;
-    let cluster = clusters.get(key);
-    if (!cluster) {
+    const cluster = clusters.getOrInsertComputed(`${namespace}/${context}`, () => {
       const api = new ClusterApi(context, namespace);
-      const watch = new PodWatch(api, `${LABELS.instance}=${instance}`, (pods) => void sweep(api, pods));
-      clusters.set(key, (cluster = { api, watch }));
-    }
+      return { api, watch: new PodWatch(api, `${LABELS.instance}=${instance}`, (pods) => void sweep(api, pods)) };
+    });
     return { remote: new ClusterJob(cluster.api, nameOf(job), folderOf(job)), watch: cluster.watch };
   }
 

@@ -1,3 +1,4 @@
+import { addAbortListener } from "node:events";
 import { messageOf } from "../../domain/errors.ts";
 import type { Exit, JobObserver } from "../../domain/ports/executor.ts";
 import type { OutputPump } from "../shared/output-pump.ts";
@@ -16,7 +17,7 @@ import { upload } from "./transfer.ts";
 const LOOK_AGAIN_MS = 2000;
 const INVALID = [400, 413, 422];
 
-export interface FollowerSetup {
+interface FollowerSetup {
   job: ClusterJob;
   pump: OutputPump<SegmentPlace>;
   observer: JobObserver;
@@ -74,19 +75,14 @@ export class Follower implements PodListener {
 
   async untilExit(): Promise<Exit> {
     const { signal } = this.setup;
-    const nudge = () => this.nudge();
-    signal.addEventListener("abort", nudge);
-    try {
-      for (;;) {
-        signal.throwIfAborted();
-        this.hasNews = false;
-        const exit = await this.pass().catch((error: unknown) => this.afterFailure(error));
-        signal.throwIfAborted();
-        if (exit) return exit;
-        if (!this.hasNews) await this.pause();
-      }
-    } finally {
-      signal.removeEventListener("abort", nudge);
+    using _ = addAbortListener(signal, () => this.nudge());
+    for (;;) {
+      signal.throwIfAborted();
+      this.hasNews = false;
+      const exit = await this.pass().catch((error: unknown) => this.afterFailure(error));
+      signal.throwIfAborted();
+      if (exit) return exit;
+      if (!this.hasNews) await this.pause();
     }
   }
 

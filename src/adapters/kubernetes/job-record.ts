@@ -36,7 +36,7 @@ export interface JobRecord {
 }
 
 /** What is sent to the cluster. It holds secrets, and goes when the job is released. */
-export interface Order {
+interface Order {
   job: V1Job;
   given: Given;
 }

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import type { V1Container, V1Job, V1PodTemplateSpec, V1Secret } from "@kubernetes/client-node";
 import type { KubernetesSettings } from "../../domain/config/types.ts";
 import { type Job, type LaunchPlan, MAIN_STEP } from "../../domain/ports/executor.ts";
@@ -17,14 +17,14 @@ export function nameOf({ runId, step }: Job): string {
   return `adispatch-${runId}${suffix}`.toLowerCase().replaceAll(/[^a-z\d]+/g, "-");
 }
 
-export const shortHash = (text: string) => createHash("sha256").update(text).digest("hex").slice(0, 16);
+export const shortHash = (text: string) => hash("sha256", text).slice(0, 16);
 
 /** A key has no slashes. */
 const keyOf = (path: string) => (path.includes("/") ? `${path.split("/")[0]}.${shortHash(path)}` : path);
 /** The kubelet would fill in `$(NAME)` and turn `$$` into `$`. */
 const shell = (script: string) => ["sh", "-c", script.replaceAll("$", "$$$$")];
 
-export interface JobFacts {
+interface JobFacts {
   job: Job;
   plan: LaunchPlan;
   given: Given;

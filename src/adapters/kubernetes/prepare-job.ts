@@ -14,7 +14,7 @@ import { jobManifest } from "./manifests.ts";
 import { MOUNTS } from "./scripts.ts";
 import type { Folder } from "./transfer.ts";
 
-export interface Home {
+interface Home {
   layout: DataLayout;
   secrets: RunSecrets;
   /** Tells this daemon's pods from another's. */

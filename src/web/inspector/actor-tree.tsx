@@ -29,11 +29,8 @@ function nameOf({ id, machine, runId }: TreeActor): string {
 
 export function ActorTree({ actors, selected }: { actors: TreeActor[]; selected: string | null }) {
   const byId = new Map(actors.map((actor) => [actor.id, actor]));
-  const children = new Map<string | null, TreeActor[]>();
-  for (const actor of [...byId.values()].sort((a, b) => rankOf(a) - rankOf(b) || (a.id < b.id ? -1 : 1))) {
-    const parent = byId.has(actor.parent!) ? actor.parent : null;
-    if (!children.get(parent)?.push(actor)) children.set(parent, [actor]);
-  }
+  const sorted = [...byId.values()].sort((a, b) => rankOf(a) - rankOf(b) || (a.id < b.id ? -1 : 1));
+  const children = Map.groupBy(sorted, ({ parent }) => (byId.has(parent!) ? parent : null));
   const lineage = new Set<string>();
   for (let id = selected; id; id = byId.get(id)?.parent ?? null) lineage.add(id);
   useEffect(

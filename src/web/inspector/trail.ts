@@ -11,7 +11,7 @@ export interface Trail {
   latest: DrawnArrow[];
 }
 
-export type Step = Pick<Api.Transition, "event" | "from" | "to">;
+type Step = Pick<Api.Transition, "event" | "from" | "to">;
 
 export const holds = (state: string, leaf: string) => state === "" || `${leaf}.`.startsWith(`${state}.`);
 

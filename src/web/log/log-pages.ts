@@ -48,7 +48,7 @@ export async function pageUpTo(log: LogName, end: number): Promise<LogPage> {
   return toPage(await read(log, { offset, limit: end - offset }), { start: true });
 }
 
-export const patternOf = (needle: string) => new RegExp(`(${needle.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")})`, "i");
+export const patternOf = (needle: string) => new RegExp(`(${RegExp.escape(needle)})`, "i");
 
 /** Where the line of the next match begins. It reads on from `from` to the end, then from the top. */
 export async function find(

@@ -5,7 +5,7 @@ import { toast } from "../ui/toasts.tsx";
 import { lastPage, type LogName, type LogPage } from "./log-pages.ts";
 
 /** `scrollTo` is where the reader wants to be once the page is shown. */
-export type ShownPage = LogPage & { scrollTo: "top" | "bottom" | "match" };
+type ShownPage = LogPage & { scrollTo: "top" | "bottom" | "match" };
 
 export function useLog(log: LogName, active: boolean) {
   const [page, setPage] = useState<ShownPage | null>(null);

@@ -51,9 +51,8 @@ function Lanes({
   const span = (Math.floor((Date.parse(activity.to) - from) / periodMs) + 1) * periodMs;
   const percent = (ms: number) => `${(Math.max(0, ms) / span) * 100}%`;
 
-  const lanes = new Map(activeRuns.map((run) => [run.workflowId, [] as Period[]]));
-  for (const period of activity.periods)
-    lanes.set(period.workflowId, [...(lanes.get(period.workflowId) ?? []), period]);
+  const lanes = Map.groupBy(activity.periods, ({ workflowId }) => workflowId);
+  for (const { workflowId } of activeRuns) lanes.getOrInsert(workflowId, []);
   if (lanes.size === 0)
     return (
       <Empty icon={ChartGantt} title="No runs in the last day">

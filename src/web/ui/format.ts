@@ -31,10 +31,11 @@ const formats = new Map<string, Intl.DateTimeFormat>();
 
 /** In the browser's zone, unless one is given. */
 export function clock(at: string | number, style: keyof typeof STYLES, timeZone?: string): string {
-  const key = `${style} ${timeZone}`;
   const zone = timeZone && ({ timeZone, timeZoneName: "short" } as const);
-  const format = formats.get(key) ?? new Intl.DateTimeFormat(undefined, { ...STYLES[style], ...zone });
-  formats.set(key, format);
+  const format = formats.getOrInsertComputed(
+    `${style} ${timeZone}`,
+    () => new Intl.DateTimeFormat(undefined, { ...STYLES[style], ...zone }),
+  );
   return format.format(new Date(at));
 }
 

@@ -2,7 +2,7 @@ import { signal, useComputed } from "@preact/signals";
 import { clock, duration, relative } from "./format.ts";
 
 /** Ticks only in the browser: nothing is fetched for it. */
-export const now = signal(Date.now());
+const now = signal(Date.now());
 setInterval(() => (now.value = Date.now()), 1000);
 
 function Ticking({ text }: { text: (now: number) => string }) {
