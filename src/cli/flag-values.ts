@@ -1,4 +1,5 @@
 import { InvalidArgumentError } from "commander";
+import { parseHttpUrl } from "../domain/api/address.ts";
 import { INSTANT_FORMAT, parseInstant } from "../domain/api/instant.ts";
 import { parseDuration } from "../domain/duration.ts";
 
@@ -30,9 +31,8 @@ export function instant(text: string): number {
 }
 
 export function daemonUrl(text: string): string {
-  const url = text.includes("://") ? text : `http://${text}`;
-  if (!/^https?:/i.test(url) || !URL.canParse(url)) invalid("an address such as http://127.0.0.1:8787");
-  const { origin, pathname } = new URL(url);
+  const { origin, pathname } =
+    parseHttpUrl(text.includes("://") ? text : `http://${text}`) ?? invalid("an address such as http://127.0.0.1:8787");
   return origin + pathname.replace(/(\/api\/v1)?\/*$/, "");
 }
 

@@ -1,10 +1,10 @@
-import pico from "picocolors";
-import { safeJson, safeLine, usesColour } from "../adapters/log/terminal-text.ts";
+import type { InspectColor } from "node:util";
+import { safeJson, safeLine, styler, usesColour } from "../adapters/log/terminal-text.ts";
 
-export const colours = pico.createColors(usesColour(process.stdout, process.env));
+const styled = styler(usesColour(process.stdout, process.env));
 
 /** Text from outside the program, and optionally how to colour it once it is safe. */
-export type Cell = string | number | null | undefined | { text: string; paint: (text: string) => string };
+export type Cell = string | number | null | undefined | { text: string; style: InspectColor };
 
 // As in `adispatch runs | head -1`: the reader has what it wants.
 process.stdout.on("error", (error: NodeJS.ErrnoException) => process.exit(error.code === "EPIPE" ? 0 : 1));
@@ -14,7 +14,7 @@ export function textOf(cell: Cell): string {
 }
 
 export function paint(cell: Cell, text = textOf(cell)): string {
-  return typeof cell === "object" && cell ? cell.paint(text) : text;
+  return typeof cell === "object" && cell ? styled(cell.style, text) : text;
 }
 
 /** Prints one line for each, which cannot steer the terminal. */
@@ -42,11 +42,11 @@ export function printFacts(facts: [label: string, value: Cell][]): void {
   const known = facts.filter(([, value]) => value != null && value !== "");
   const width = Math.max(...known.map(([label]) => label.length));
   process.stdout.write(
-    known.map(([label, value]) => `${colours.dim(label.padEnd(width))}  ${paint(value)}\n`).join(""),
+    known.map(([label, value]) => `${styled("dim", label.padEnd(width))}  ${paint(value)}\n`).join(""),
   );
 }
 
-export const heading = (text: string): Cell => ({ text, paint: colours.bold });
-export const good = (text: string): Cell => ({ text, paint: colours.green });
-export const doubtful = (text: string): Cell => ({ text, paint: colours.yellow });
-export const bad = (text: string): Cell => ({ text, paint: colours.red });
+export const heading = (text: string): Cell => ({ text, style: "bold" });
+export const good = (text: string): Cell => ({ text, style: "green" });
+export const doubtful = (text: string): Cell => ({ text, style: "yellow" });
+export const bad = (text: string): Cell => ({ text, style: "red" });

@@ -1,7 +1,7 @@
 import type * as Api from "../domain/api/replies.ts";
 import { Refusal } from "../domain/errors.ts";
 import type { Client } from "./client.ts";
-import { bad, colours, doubtful, good, type Cell } from "./output.ts";
+import { bad, doubtful, good, type Cell } from "./output.ts";
 import { roughDuration } from "./words.ts";
 
 const FULL_ID = /^run-\d{8}T\d{9}Z-\w{8}$/;
@@ -25,7 +25,7 @@ export async function resolveRunId(client: Client, prefix: string): Promise<stri
 /** A completed run is shown by its result, which is what a reader wants to know. */
 export function stateOf(run: Api.Run): Cell {
   if (run.status === "recovery_pending") return bad(run.status);
-  if (run.active) return { text: run.status, paint: colours.cyan };
+  if (run.active) return { text: run.status, style: "cyan" };
   if (run.outcome === "success") return good(run.outcome);
   if (run.outcome === "failure") return bad(run.outcome);
   return run.outcome === "cancelled" ? doubtful(run.status) : bad(run.status);

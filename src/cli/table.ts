@@ -1,5 +1,5 @@
 import measure from "fast-string-truncated-width";
-import { colours, paint, textOf, type Cell } from "./output.ts";
+import { paint, textOf, type Cell } from "./output.ts";
 
 const GAP = "  ";
 /** Columns are not squeezed below this, so ids and statuses stay whole. */
@@ -7,7 +7,7 @@ const LEAST_WIDTH = 18;
 
 /** Long cells are cut only on a terminal, to fit its width. */
 export function printTable(headings: string[], rows: Cell[][]): void {
-  const header = headings.map((text) => ({ text: text.toUpperCase(), paint: colours.dim }));
+  const header = headings.map((text): Cell => ({ text: text.toUpperCase(), style: "dim" }));
   process.stdout.write(formatTable([header, ...rows], process.stdout.columns || Infinity));
 }
 

@@ -1,4 +1,5 @@
 // What an agent is told, and how its answer is read.
+import { firstOf } from "./clip.ts";
 import type { Verdict } from "./endings.ts";
 import type { AgentReport } from "./ports/agent.ts";
 import type { WorkerResult } from "./records.ts";
@@ -69,14 +70,14 @@ export function concludeAgent(
   const { trouble } = report;
   if (trouble) {
     const kind = trouble.kind === "no_conversation" && !facts.resumed ? "failed" : trouble.kind;
-    return { verdict: { kind: "trouble", trouble: { ...trouble, kind, message: trouble.message.slice(0, 500) } } };
+    return { verdict: { kind: "trouble", trouble: { ...trouble, kind, message: firstOf(trouble.message, 500) } } };
   }
   const answer = (report.answer ?? {}) as Record<string, unknown>;
   if (typeof answer.message !== "string" || !["success", "failure", QUESTION].includes(answer.result as string)) {
-    const said = report.finalMessage ? `; it said: ${report.finalMessage.slice(0, 300)}` : "";
+    const said = report.finalMessage ? `; it said: ${firstOf(report.finalMessage, 300)}` : "";
     return { verdict: { kind: "invalid", problem: `the agent ended without a verdict${said}` } };
   }
-  const message = answer.message.slice(0, LONGEST_MESSAGE);
+  const message = firstOf(answer.message, LONGEST_MESSAGE);
   const asks = answer.result === QUESTION;
   const isKnown = (outcome: unknown): outcome is string => outcomesOf(facts.hookNames).includes(outcome as string);
   const chosen = asks ? QUESTION : answer.outcome;

@@ -11,7 +11,8 @@ export interface Arrow {
 }
 
 export function arrowsOf({ transitions }: Chart): Arrow[] {
-  return groupsOf(transitions, ({ from, to }) => `${from} ${to}`).flatMap((group) => {
+  const byEnds = Map.groupBy(transitions, ({ from, to }) => `${from} ${to}`);
+  return [...byEnds.values()].flatMap((group) => {
     const { from, to } = group[0]!;
     if (to === null) return [];
     const inward = from === "" || to.startsWith(`${from}.`);
@@ -21,17 +22,11 @@ export function arrowsOf({ transitions }: Chart): Arrow[] {
 
 /** One label for each event. As in UML, a transition that needs no event shows only its guard. */
 export function labelsOf(group: ChartTransition[], all: ChartTransition[]): string[] {
-  return groupsOf(group, ({ event }) => event).map((choices) => {
+  return [...Map.groupBy(group, ({ event }) => event).values()].map((choices) => {
     const { from, event } = choices[0]!;
     const rivals = all.filter((it) => it.from === from && it.event === event).length - choices.length;
     if (rivals === 0 && choices.some(({ guard }) => guard === null)) return event;
     const condition = choices.map(({ guard }) => guard ?? "else").join(" or ");
     return event === "always" ? `[${condition}]` : `${event} [${condition}]`;
   });
-}
-
-function groupsOf(transitions: ChartTransition[], keyOf: (transition: ChartTransition) => string): ChartTransition[][] {
-  const groups = new Map<string, ChartTransition[]>();
-  for (const it of transitions) groups.set(keyOf(it), [...(groups.get(keyOf(it)) ?? []), it]);
-  return [...groups.values()];
 }

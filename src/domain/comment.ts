@@ -1,3 +1,5 @@
+import { firstOf } from "./clip.ts";
+
 const CUT_NOTE = "\n\n[cut to fit]";
 
 export function commentMarker(runId: string, actionId: number): string {
@@ -9,9 +11,7 @@ export function markedComment(text: string, marker: string, maxLength = Infinity
   const ending = `\n\n${marker}`;
   const escaped = text.replaceAll("<!--", "&lt;!--").trimEnd();
   if (escaped.length + ending.length <= maxLength) return escaped + ending;
-  const kept = escaped.slice(0, Math.max(0, maxLength - ending.length - CUT_NOTE.length));
-  // The cut may have split a surrogate pair.
-  return kept.replace(/[\uD800-\uDBFF]$/, "") + CUT_NOTE + ending;
+  return firstOf(escaped, maxLength - ending.length - CUT_NOTE.length) + CUT_NOTE + ending;
 }
 
 export function endsWithMarker(body: string, marker: string): boolean {

@@ -32,7 +32,7 @@ export function cronProblem(cron: string): string | null {
 
 export function timezoneProblem(timezone: string): string | null {
   const problem = `${JSON.stringify(timezone)} is not a time zone. Use an IANA name, such as Europe/Berlin or UTC.`;
-  // Only newer Node versions take "+01:00", and a config must mean the same on all.
+  // Intl also takes a bare offset such as "+01:00", which would not follow daylight saving.
   if (!/^[A-Za-z]/.test(timezone)) return problem;
   try {
     offsetAt(timezone, 0);
@@ -57,6 +57,11 @@ export function nextSlot({ cron, timezone }: Schedule, after: number): number | 
     if (match === null) return null;
     day = Math.max(day + DAY, startOfDay(match - DAY));
   }
+}
+
+/** Ascending, for as long as the schedule has any. */
+export function* slotsAfter(schedule: Schedule, after: number): Generator<number, undefined> {
+  for (let slot = nextSlot(schedule, after); slot !== null; slot = nextSlot(schedule, slot)) yield slot;
 }
 
 /** The newest `limit` slots in (after, upTo], ascending. `older` counts the rest, and is an estimate when huge. */
@@ -121,12 +126,7 @@ function estimateSlots({ cron, timezone }: Schedule, from: number, to: number): 
 const calendars = new Map<string, Cron>();
 
 function calendarOf(cron: string): Cron {
-  let calendar = calendars.get(cron);
-  if (!calendar) {
-    calendar = new Cron(cron.trim(), { utcOffset: 0, mode: "5-or-6-parts" });
-    calendars.set(cron, calendar);
-  }
-  return calendar;
+  return calendars.getOrInsertComputed(cron, () => new Cron(cron.trim(), { utcOffset: 0, mode: "5-or-6-parts" }));
 }
 
 function firstMatchFrom(calendar: Cron, wallTime: number): number | null {

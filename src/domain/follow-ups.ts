@@ -1,4 +1,5 @@
 // Which of the things said on an item or its pull request call for another run.
+import { lastOf } from "./clip.ts";
 import type { Workflow } from "./config/types.ts";
 import type { Item } from "./item.ts";
 import type { Activity } from "./ports/forge.ts";
@@ -58,21 +59,21 @@ function isTrustedSpeaker({ trust }: Workflow, by: NonNullable<Activity["by"]>, 
 /** The value of `{item.comments}`. An item file has its comments in it, and only trusted people can write there. */
 export function commentsText(workflow: Workflow, item: Item, entries: Activity[]): string {
   const inFile = (item.fields.comments ?? []) as { author: string; text: string }[];
-  if (inFile.length > 0)
-    return inFile
-      .map(({ author, text }) => `### ${author} wrote\n\n${text}`)
-      .join("\n\n")
-      .slice(-LONGEST_TEXT);
+  if (inFile.length > 0) return newestOf(inFile.map(({ author, text }) => `### ${author} wrote\n\n${text}`));
   return activityText(
     entries.filter(({ kind, by }) => kind === "comment" && by && isTrustedSpeaker(workflow, by, true)),
   );
 }
 
-/** For a prompt. If it is too long, the newest part is kept. */
+/** For a prompt. */
 export function activityText(entries: Activity[]): string {
   const parts = entries.map(({ kind, by, verdict, url, text }) => {
     const what = kind === "review" && verdict === "request_changes" ? "asked for changes" : `wrote a ${kind}`;
     return `### ${by ? `${by.login ?? "A deleted account"} ${what}` : "A check failed"} (${url})\n\n${text}`;
   });
-  return parts.join("\n\n").slice(-LONGEST_TEXT);
+  return newestOf(parts);
+}
+
+function newestOf(parts: string[]): string {
+  return lastOf(parts.join("\n\n"), LONGEST_TEXT);
 }

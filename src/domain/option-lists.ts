@@ -1,3 +1,5 @@
+import { messageOf } from "./errors.ts";
+
 export interface Option {
   value: string;
   label: string;
@@ -18,7 +20,7 @@ export function parseOptions(output: string): Option[] {
     if (!isOptionText(value) || !isOptionText(label)) {
       throw new Error(`option ${index + 1} must be 1 to ${LONGEST_OPTION} characters on one line, or {value, label}`);
     }
-    if (!options.has(value)) options.set(value, { value, label });
+    options.getOrInsert(value, { value, label });
   }
   if (options.size > MOST_OPTIONS) throw new Error(`it printed ${options.size} options; the limit is ${MOST_OPTIONS}`);
   return [...options.values()];
@@ -28,7 +30,7 @@ function parseArray(text: string): unknown[] {
   try {
     return JSON.parse(text) as unknown[];
   } catch (error) {
-    throw new Error(`its output starts with "[" but is no JSON array: ${(error as Error).message}`, { cause: error });
+    throw new Error(`its output starts with "[" but is no JSON array: ${messageOf(error)}`, { cause: error });
   }
 }
 

@@ -30,8 +30,8 @@ export function failureReason(run: RunRecord, actions: ActionRecord[]): string {
 
 /** A workflow may have any number of parts. */
 export function spentInAll(parts: WorkflowSpent[]): SpentInAll {
-  const workflows = [...new Set(parts.map(({ workflowId }) => workflowId))]
-    .map((workflowId) => ({ workflowId, ...sumOf(parts.filter((part) => part.workflowId === workflowId)) }))
+  const workflows = [...Map.groupBy(parts, ({ workflowId }) => workflowId)]
+    .map(([workflowId, own]) => ({ workflowId, ...sumOf(own) }))
     .sort((a, b) => (b.costUsd ?? -1) - (a.costUsd ?? -1) || (a.workflowId < b.workflowId ? -1 : 1));
   return { ...sumOf(parts), workflows };
 }

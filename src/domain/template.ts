@@ -6,25 +6,25 @@ const MAX_SEGMENT_LENGTH = 128;
 
 export function parseTemplate(text: string): { parts: Part[] } | { problem: string } {
   const parts: Part[] = [];
-  let literal = "";
+  let plain = "";
   let position = 0;
   for (const { 0: token, 1: inner, index } of text.matchAll(BRACES)) {
-    literal += text.slice(position, index);
+    plain += text.slice(position, index);
     position = index + token.length;
     const name = inner?.trim();
     if (name) {
-      if (literal) parts.push(literal);
+      if (plain) parts.push(plain);
       parts.push({ name });
-      literal = "";
+      plain = "";
     } else if (token === "{{" || token === "}}") {
-      literal += token.charAt(0);
+      plain += token.charAt(0);
     } else {
       const what = inner === undefined ? `lone "${token}"` : "empty placeholder";
       return { problem: `${what} at character ${index + 1}. Write "{{" and "}}" for literal braces.` };
     }
   }
-  literal += text.slice(position);
-  if (literal) parts.push(literal);
+  plain += text.slice(position);
+  if (plain) parts.push(plain);
   return { parts };
 }
 
@@ -33,6 +33,11 @@ export function placeholdersOf(text: string): string[] {
   const parsed = parseTemplate(text);
   if ("problem" in parsed) return [];
   return [...new Set(parsed.parts.flatMap((part) => (typeof part === "string" ? [] : part.name)))];
+}
+
+/** A template that renders as exactly this text. */
+export function literal(text: string): string {
+  return text.replace(/[{}]/g, "$&$&");
 }
 
 /** Values go in as they are and are never expanded again. A missing one is empty. */

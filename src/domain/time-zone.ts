@@ -1,4 +1,5 @@
 // A "wall time" is what a zone's clocks show, written as the epoch ms at which UTC's clocks show the same.
+// Offsets come from Intl, since a Node that is built on the system's ICU, such as Homebrew's, may lack Temporal.
 import { DAY, SECOND } from "./duration.ts";
 
 /** The instants from `first` to `last`, each of which stands for the wall time `instant + offset`. */
@@ -14,11 +15,10 @@ const formats = new Map<string, Intl.DateTimeFormat>();
 export function offsetAt(timezone: string, instant: number): number {
   // The first use of Intl costs start-up time and memory, and the default zone can do without.
   if (timezone === "UTC") return 0;
-  let format = formats.get(timezone);
-  if (!format) {
-    format = new Intl.DateTimeFormat("en-US", { timeZone: timezone, timeZoneName: "longOffset" });
-    formats.set(timezone, format);
-  }
+  const format = formats.getOrInsertComputed(
+    timezone,
+    (timeZone) => new Intl.DateTimeFormat("en-US", { timeZone, timeZoneName: "longOffset" }),
+  );
   const [, sign, hours = 0, minutes = 0, seconds = 0] =
     /GMT([+-])(\d+):(\d+)(?::(\d+))?$/.exec(format.format(instant)) ?? [];
   return (sign === "-" ? -1 : 1) * (Number(hours) * 3600 + Number(minutes) * 60 + Number(seconds)) * SECOND;

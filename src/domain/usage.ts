@@ -33,14 +33,17 @@ export function usageBeyond(total: Usage, earlier: Usage): Usage {
   return combine(total, earlier, (x, y) => (x === null ? null : tidy(Math.max(0, x - (y ?? 0)))));
 }
 
-/** Reads a `usage` event. A figure that is no number of 0 or more is unknown. */
+/** A reported figure that is no number of 0 or more is unknown. */
+export function figureOf(value: unknown): number | null {
+  return typeof value === "number" && Number.isFinite(value) && value >= 0 ? value : null;
+}
+
 export function usageOfEvent(payload: Record<string, unknown>): Usage {
-  const figure = (value: unknown) => (typeof value === "number" && Number.isFinite(value) && value >= 0 ? value : null);
   return {
-    costUsd: figure(payload.cost_usd),
-    inputTokens: figure(payload.input_tokens),
-    cachedInputTokens: figure(payload.cached_input_tokens),
-    outputTokens: figure(payload.output_tokens),
+    costUsd: figureOf(payload.cost_usd),
+    inputTokens: figureOf(payload.input_tokens),
+    cachedInputTokens: figureOf(payload.cached_input_tokens),
+    outputTokens: figureOf(payload.output_tokens),
   };
 }
 

@@ -39,7 +39,7 @@ test("--help and status load none of the daemon's libraries", () => {
   const inputs = [...entries, ...entries.flatMap(loaded)].flatMap((file) => Object.keys(outputs[file]?.inputs ?? {}));
   const libraries = inputs.flatMap((file) => /node_modules\/([^/]+)/.exec(file)?.[1] ?? []);
   expect(entries).toHaveLength(2);
-  expect(new Set(libraries)).toEqual(new Set(["commander", "picocolors"]));
+  expect(new Set(libraries)).toEqual(new Set(["commander"]));
 });
 
 test.each([

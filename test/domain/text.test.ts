@@ -1,5 +1,7 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
+import { concludeAgent } from "../../src/domain/agent-talk.ts";
+import { clip, firstOf, lastOf } from "../../src/domain/clip.ts";
 import { commentMarker, endsWithMarker, markedComment } from "../../src/domain/comment.ts";
 import { formatDuration, parseDuration } from "../../src/domain/duration.ts";
 import { compareNatural } from "../../src/domain/natural-order.ts";
@@ -36,6 +38,22 @@ test("natural order does not depend on the order of the input", async () => {
     }),
     seeded,
   );
+});
+
+test("a cut text is within its length, has whole characters, and says that it was cut", async () => {
+  expect([clip("abcd", 4), clip("abcde", 4), lastOf("abcde", 2)]).toEqual(["abcd", "abc…", "de"]);
+  await fc.assert(
+    fc.property(fc.string({ unit: fc.constantFrom("a", "😀") }), fc.integer({ min: 1, max: 9 }), (text, length) =>
+      [clip, firstOf, lastOf].map((cut) => cut(text, length)).every((it) => it.length <= length && it.isWellFormed()),
+    ),
+    seeded,
+  );
+});
+
+test("an agent's overlong message is cut between characters", () => {
+  const answer = { result: "success", message: `a${"😀".repeat(6000)}` };
+  const { message } = concludeAgent({ answer }, { hookNames: [], resumed: false }).result;
+  expect([message.length, message.isWellFormed()]).toEqual([9999, true]);
 });
 
 const marker = commentMarker("run-1", 7);

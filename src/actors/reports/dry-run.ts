@@ -3,7 +3,7 @@ import { outcomesOf } from "../../domain/agent-talk.ts";
 import type * as Api from "../../domain/api/replies.ts";
 import type { ContainerSettings, Workflow } from "../../domain/config/types.ts";
 import type { CronTrigger } from "../../domain/cron-slots.ts";
-import { nextSlot } from "../../domain/cron.ts";
+import { slotsAfter } from "../../domain/cron.ts";
 import { closingHookOf } from "../../domain/endings.ts";
 import { messageOf } from "../../domain/errors.ts";
 import type { Item } from "../../domain/item.ts";
@@ -101,14 +101,7 @@ async function rehearse(core: Core, workflow: Workflow) {
 }
 
 async function forecastSlots(core: Core, workflow: Workflow, schedule: CronTrigger): Promise<Api.DryRun["cron"]> {
-  const nextSlots: string[] = [];
-  for (
-    let slot = nextSlot(schedule, core.clock.now());
-    slot !== null && nextSlots.length < SLOTS_SHOWN;
-    slot = nextSlot(schedule, slot)
-  ) {
-    nextSlots.push(iso(slot));
-  }
+  const nextSlots = slotsAfter(schedule, core.clock.now()).take(SLOTS_SHOWN).map(iso).toArray();
   const obstacle = slotObstacle(core, workflow);
   const ifClear = workflow.conditions.workflow.length > 0 ? "if its conditions say yes" : null;
   return {

@@ -1,4 +1,5 @@
 import type * as Api from "../../domain/api/replies.ts";
+import { findView } from "../../domain/config/find.ts";
 import type { Config, View } from "../../domain/config/types.ts";
 import { Refusal } from "../../domain/errors.ts";
 import type { Clock } from "../../domain/ports/clock.ts";
@@ -45,11 +46,7 @@ export function createViews(deps: { config(): Config; openSource: OpenSource; hi
   return {
     async items(id, request) {
       const config = deps.config();
-      const view = Object.hasOwn(config.views, id) ? config.views[id] : undefined;
-      if (!view) {
-        const hint = didYouMean(id, Object.keys(config.views));
-        throw new Refusal("view_not_found", `There is no view ${JSON.stringify(id)}.${hint}`);
-      }
+      const view = findView(config, id);
       checkSectionTitles(view, request.sections ?? []);
       const entry = entryFor(view, config, request.refresh ?? false);
       const cached = entry.finishedAt !== null;

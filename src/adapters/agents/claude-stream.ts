@@ -1,6 +1,6 @@
 import type { AgentLine, AgentTrouble } from "../../domain/ports/agent.ts";
-import { addUsage, UNKNOWN_USAGE, type Usage } from "../../domain/usage.ts";
-import { contentOf, type Fields, fieldsOf, figureOf, listOf, textOf } from "./fields.ts";
+import { addUsage, figureOf, UNKNOWN_USAGE, type Usage } from "../../domain/usage.ts";
+import { contentOf, type Fields, fieldsOf, listOf, textOf } from "./fields.ts";
 import * as transcript from "./transcript.ts";
 
 const { NOTHING, note, reported, together, troubled } = transcript;

@@ -1,6 +1,7 @@
 import { MINUTE } from "../../domain/duration.ts";
 import type { AgentLine, AgentTrouble } from "../../domain/ports/agent.ts";
-import { contentOf, type Fields, fieldsOf, figureOf, listOf, parseFields, textOf } from "./fields.ts";
+import { figureOf } from "../../domain/usage.ts";
+import { contentOf, type Fields, fieldsOf, listOf, parseFields, textOf } from "./fields.ts";
 import * as transcript from "./transcript.ts";
 
 const { NOTHING, note, reported, together, toolAnswered, toolCalled, troubled } = transcript;

@@ -6,8 +6,6 @@ export type Fields = Record<string, unknown>;
 export const fieldsOf = (value: unknown): Fields => (isObject(value) ? value : {});
 export const listOf = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
 export const textOf = (value: unknown): string => (typeof value === "string" ? value : "");
-export const figureOf = (value: unknown): number | null =>
-  typeof value === "number" && Number.isFinite(value) && value >= 0 ? value : null;
 
 export function parseFields(text: string): Fields | null {
   const parsed = text.trimStart().startsWith("{") ? parseJson(text) : null;

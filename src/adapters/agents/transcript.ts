@@ -1,4 +1,5 @@
 // How what an agent does reads in the log and in events, whichever CLI it came from.
+import { clip, firstOf } from "../../domain/clip.ts";
 import type { AgentLine, AgentReport, AgentTrouble } from "../../domain/ports/agent.ts";
 import type { JobEvent } from "../../domain/ports/executor.ts";
 import { dollars, type Usage } from "../../domain/usage.ts";
@@ -27,18 +28,12 @@ export function together(...lines: AgentLine[]): AgentLine {
   };
 }
 
-function clip(text: string, length: number): string {
-  return text.length > length ? `${text.slice(0, length - 1).replace(/[\ud800-\udbff]$/, "")}…` : text;
+/** Cut once beforehand, since the text may be megabytes long. */
+function oneLine(text: string, length: number): string {
+  const start = firstOf(text, 4 * length);
+  return clip(start.replaceAll(/\s+/g, " ").trim(), length);
 }
 
-const oneLine = (text: string, length: number) =>
-  clip(
-    text
-      .slice(0, 4 * length)
-      .replaceAll(/\s+/g, " ")
-      .trim(),
-    length,
-  );
 const event = (type: string, payload: Fields): JobEvent => ({ origin: "worker", type, payload });
 const status = (message: string) => event("status", { message: oneLine(message, STATUS_LENGTH) });
 

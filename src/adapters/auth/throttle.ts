@@ -28,8 +28,7 @@ export class Throttle {
     }
     if (this.waiting >= MOST_WAITING) throw tooMany(5000);
     const counted = limits.map(([key]) => {
-      const tally = this.tallies.get(key) ?? { count: 0, until: now + WINDOW_MS };
-      this.tallies.set(key, tally);
+      const tally = this.tallies.getOrInsert(key, { count: 0, until: now + WINDOW_MS });
       tally.count++;
       return tally;
     });

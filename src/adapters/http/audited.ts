@@ -25,18 +25,16 @@ export function handleAudited(route: Route, services: Services, input: Input): u
   const record = (error: string | null) =>
     services.access.record(input.visitor, login, { action, input: given, error });
 
-  return Promise.resolve()
-    .then(() => route.handle(services, input))
-    .then(
-      async (reply) => {
-        const { user, role, via } = record(null);
-        const runIds = (RUNS_IN[route.reply]?.(reply as never) ?? []).filter((id) => id !== null);
-        if (runIds.length > 0) await services.daemon.noteUserAction(runIds, { user, role, via, action, input: given });
-        return reply;
-      },
-      (error: unknown) => {
-        record(error instanceof Refusal ? error.code : "internal_error");
-        throw error;
-      },
-    );
+  return Promise.try(() => route.handle(services, input)).then(
+    async (reply) => {
+      const { user, role, via } = record(null);
+      const runIds = (RUNS_IN[route.reply]?.(reply as never) ?? []).filter((id) => id !== null);
+      if (runIds.length > 0) await services.daemon.noteUserAction(runIds, { user, role, via, action, input: given });
+      return reply;
+    },
+    (error: unknown) => {
+      record(error instanceof Refusal ? error.code : "internal_error");
+      throw error;
+    },
+  );
 }

@@ -1,5 +1,6 @@
 // A web page in the user's browser can reach loopback. These checks keep it from reading or steering the daemon.
 import type { IncomingHttpHeaders } from "node:http";
+import { parseHttpUrl } from "../../domain/api/address.ts";
 import { Refusal } from "../../domain/errors.ts";
 
 const LOOPBACK_NAMES = ["localhost", "127.0.0.1", "[::1]"];
@@ -39,8 +40,8 @@ function isAllowedHost(host: string, boundName: string, allowedHosts: string[]):
 }
 
 function isSameOrigin(origin: string, host: string): boolean {
-  if (!/^https?:\/\//i.test(origin) || !URL.canParse(origin)) return false;
-  const url = new URL(origin);
+  const url = parseHttpUrl(origin);
+  if (!url) return false;
   const defaultPort = url.protocol === "https:" ? 443 : 80;
   return host === url.host || host === `${url.host}:${defaultPort}`;
 }

@@ -3,7 +3,7 @@ import type { H3Event } from "h3";
 import { REQUESTS, type RequestName } from "../../domain/api/requests.ts";
 import { messageOf, Refusal } from "../../domain/errors.ts";
 import { didYouMean } from "../../domain/suggest.ts";
-import { opensTooDeep, TOO_DEEP } from "../../domain/worker/json-text.ts";
+import { isObject, opensTooDeep, TOO_DEEP } from "../../domain/worker/json-text.ts";
 
 export const MAX_BODY_BYTES = 1024 * 1024;
 const MAX_KEYS = 100;
@@ -11,13 +11,10 @@ const MAX_KEYS = 100;
 const schemas = new Map<RequestName, { check: Type; keys: string[] }>();
 
 function schemaOf(name: RequestName) {
-  let schema = schemas.get(name);
-  if (!schema) {
+  return schemas.getOrInsertComputed(name, () => {
     const check = REQUESTS[name]() as Type<Record<string, unknown>>;
-    schema = { check, keys: name === "Nothing" ? [] : check.props.map(({ key }) => String(key)) };
-    schemas.set(name, schema);
-  }
-  return schema;
+    return { check, keys: name === "Nothing" ? [] : check.props.map(({ key }) => String(key)) };
+  });
 }
 
 export function invalidRequest(issues: { path: string; message: string }[]): Refusal {
@@ -53,7 +50,7 @@ export function readQuery(event: H3Event, name: RequestName): unknown {
 
 export async function readBody(event: H3Event, name: RequestName): Promise<unknown> {
   const body = parseJson(await readText(event));
-  if (typeof body !== "object" || body === null || Array.isArray(body)) {
+  if (!isObject(body)) {
     throw invalidRequest([{ path: "", message: "the body must be a JSON object" }]);
   }
   return validate(name, body);

@@ -1,16 +1,10 @@
 import type * as Api from "../../domain/api/replies.ts";
-import type { Config, View } from "../../domain/config/types.ts";
-import { Refusal } from "../../domain/errors.ts";
-import { didYouMean } from "../../domain/suggest.ts";
+import { findView } from "../../domain/config/find.ts";
+import type { View } from "../../domain/config/types.ts";
 import { route } from "./route.ts";
 
 function toView({ id, title, file, sources, columns, sort, filter, groupByFirst, sections }: View): Api.View {
   return { id, title, file, sources, columns, sort, filter, groupByFirst, sections: sections.map((it) => it.title) };
-}
-
-function findView({ views }: Config, id: string): View {
-  if (Object.hasOwn(views, id)) return views[id]!;
-  throw new Refusal("view_not_found", `There is no view "${id}".${didYouMean(id, Object.keys(views))}`);
 }
 
 export const viewRoutes = [

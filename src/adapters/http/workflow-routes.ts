@@ -1,6 +1,5 @@
 import type * as Api from "../../domain/api/replies.ts";
-import { Refusal } from "../../domain/errors.ts";
-import { didYouMean } from "../../domain/suggest.ts";
+import { findWorkflow } from "../../domain/config/find.ts";
 import { masked } from "./masked.ts";
 import { route } from "./route.ts";
 import { toRun } from "./run-shapes.ts";
@@ -72,11 +71,7 @@ export const workflowRoutes = [
     query: "FiringsQuery",
     reply: "FiringList",
     async handle({ daemon, history }, { params: { id }, query }) {
-      const { workflows } = daemon.config();
-      if (!Object.hasOwn(workflows, id)) {
-        const hint = didYouMean(id, Object.keys(workflows));
-        throw new Refusal("config_unknown_workflow", `There is no workflow "${id}".${hint}`);
-      }
+      findWorkflow(daemon.config(), id);
       return { firings: await history.firings(id, query.limit ?? 100) };
     },
   }),

@@ -1,6 +1,5 @@
-import pico from "picocolors";
 import type { Logger } from "../../domain/ports/logger.ts";
-import { safeJson, safeLine, usesColour } from "./terminal-text.ts";
+import { safeJson, safeLine, styler, usesColour } from "./terminal-text.ts";
 
 type Level = keyof Logger;
 type Format = (level: Level, message: string, fields?: object) => string;
@@ -45,7 +44,13 @@ const jsonFormat: Format = (level, msg, fields = {}) => {
 };
 
 function readableFormat(colour: boolean): Format {
-  const { dim, yellow, red } = pico.createColors(colour);
-  const labels = { debug: dim("debug: "), info: "", warn: yellow("warning: "), error: red("error: ") };
-  return (level, message) => `${dim(new Date().toTimeString().slice(0, 8))} ${labels[level]}${safeLine(message)}`;
+  const styled = styler(colour);
+  const labels = {
+    debug: styled("dim", "debug: "),
+    info: "",
+    warn: styled("yellow", "warning: "),
+    error: styled("red", "error: "),
+  };
+  return (level, message) =>
+    `${styled("dim", new Date().toTimeString().slice(0, 8))} ${labels[level]}${safeLine(message)}`;
 }

@@ -1,6 +1,6 @@
 // Titles, messages and logs come from strangers and from workers. Printed as they are, they could move the cursor,
 // forge a line or write to the clipboard.
-import { stripVTControlCharacters } from "node:util";
+import { type InspectColor, stripVTControlCharacters, styleText } from "node:util";
 
 /** Control characters, line separators, and the marks that reverse the reading direction. */
 const STEERING = /[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu;
@@ -9,6 +9,11 @@ const COLOUR = /(\x1b\[[\d;:]*m)/;
 
 export function usesColour(stream: { isTTY?: boolean }, env: NodeJS.ProcessEnv): boolean {
   return stream.isTTY === true && !env.NO_COLOR && env.TERM !== "dumb";
+}
+
+/** Leaves text as it is unless `colour` is set. */
+export function styler(colour: boolean): (style: InspectColor, text: string) => string {
+  return (style, text) => (colour ? styleText(style, text, { validateStream: false }) : text);
 }
 
 export function safeLine(text: string): string {

@@ -1,4 +1,5 @@
 // A notification's text can quote strangers. In a chat it must stay text: no mention, no link under another name.
+import { clip } from "../../domain/clip.ts";
 import type { Channel } from "../../domain/config/types.ts";
 import type { NotificationRecord } from "../../domain/records.ts";
 
@@ -33,9 +34,8 @@ export const FORMATS: Record<Channel["format"], (notification: NotificationRecor
 };
 
 function chatText({ text, payload }: NotificationRecord): string {
-  const cut = text.length > MAX_TEXT ? `${text.slice(0, MAX_TEXT).replace(/[\ud800-\udbff]$/, "")}…` : text;
   // Other chats that take Slack's format, such as Mattermost, read a bare @name as a mention.
-  const quiet = cut.replaceAll("@", "@\u200b");
+  const quiet = clip(text, MAX_TEXT).replaceAll("@", "@\u200b");
   const link = String((payload.pullRequest as { url?: string } | undefined)?.url ?? payload.sourceUrl);
   const addsLink = ONLY_AN_ADDRESS.test(link) && link.length <= MAX_LINK && !quiet.includes(link);
   return addsLink ? `${quiet}\n${link}` : quiet;

@@ -1,4 +1,5 @@
 import { unescape } from "node:querystring";
+import { parseHttpUrl } from "../../domain/api/address.ts";
 import type { Channel } from "../../domain/config/types.ts";
 import { HOUR } from "../../domain/duration.ts";
 import type { Deliver, DeliveryResult } from "../../domain/ports/notifier.ts";
@@ -45,8 +46,8 @@ export function createWebhookDelivery(env: Environment, timeoutMs = TIMEOUT_MS):
 }
 
 function urlOf(channel: Channel, env: Environment): URL {
-  const text = channel.url ?? variable(env, channel.urlEnv ?? "");
-  if (/^https?:\/\//i.test(text) && URL.canParse(text)) return new URL(text);
+  const url = parseHttpUrl(channel.url ?? variable(env, channel.urlEnv ?? ""));
+  if (url) return url;
   throw new BadSetting(
     `${channel.urlEnv ?? "The channel's url"} must hold a URL that starts with http:// or https://.`,
   );

@@ -1,4 +1,4 @@
-import { cronProblem, nextSlot, timezoneProblem } from "../../domain/cron.ts";
+import { cronProblem, slotsAfter, timezoneProblem } from "../../domain/cron.ts";
 import { Refusal } from "../../domain/errors.ts";
 import { iso } from "../../domain/records.ts";
 import type { Context, Exit } from "../context.ts";
@@ -12,12 +12,8 @@ export async function cronNext(
   const problem = cronProblem(cron) ?? timezoneProblem(timezone);
   if (problem) throw new Refusal("usage", problem);
 
-  const slots: number[] = [];
-  while (slots.length < count) {
-    const slot = nextSlot({ cron, timezone }, slots.at(-1) ?? options.from ?? Date.now());
-    if (slot === null) break;
-    slots.push(slot);
-  }
+  const from = options.from ?? Date.now();
+  const slots = slotsAfter({ cron, timezone }, from).take(count).toArray();
   report(options, { cron, timezone, slots: slots.map(iso) }, () => {
     const local = new Intl.DateTimeFormat("en-GB", {
       timeZone: timezone,

@@ -68,10 +68,10 @@ function pauseFact({ credentials, kind, until, reason }: Api.Status["pausedCrede
 function restraintFacts(restraints: Api.Status["restraints"]): Fact[] {
   const reasonOf = ({ decision, reason }: Api.Restraint) =>
     decision === "usage_limit" ? "paused with the login" : reason;
-  return [...new Set(restraints.map(reasonOf))].map((reason) => {
-    const ids = restraints.filter((each) => reasonOf(each) === reason).map(({ workflowId }) => workflowId);
-    return ["Held", doubtful(`${ids.join(", ")}: ${reason}`)];
-  });
+  return [...Map.groupBy(restraints, reasonOf)].map(([reason, held]) => [
+    "Held",
+    doubtful(`${held.map(({ workflowId }) => workflowId).join(", ")}: ${reason}`),
+  ]);
 }
 
 function needsAttention({ storage, counts, usage }: Api.Status, context: Context): string[] {

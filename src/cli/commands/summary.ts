@@ -1,4 +1,5 @@
 import type * as Api from "../../domain/api/replies.ts";
+import { firstOf, lastOf } from "../../domain/clip.ts";
 import { dollars } from "../../domain/usage.ts";
 import { connect } from "../client.ts";
 import type { Context, Exit } from "../context.ts";
@@ -53,5 +54,5 @@ function printRuns<Run extends Api.Run>(
 /** Both ends are kept: a reason comes first, and a check's verdict last. */
 function brief(text: string): string {
   const line = text.replace(/\s+/g, " ").trim();
-  return line.length <= LONGEST_TEXT ? line : `${line.slice(0, LONGEST_TEXT / 2)} … ${line.slice(-LONGEST_TEXT / 2)}`;
+  return line.length <= LONGEST_TEXT ? line : `${firstOf(line, LONGEST_TEXT / 2)} … ${lastOf(line, LONGEST_TEXT / 2)}`;
 }

@@ -31,10 +31,10 @@ export async function checkPrograms(config: Config, env: NodeJS.ProcessEnv): Pro
     if (!agent || faults.length > 0) continue;
     const { loginVariables } = agents[agent.name];
     const variable = loginVariables.find((name) => Object.hasOwn(secrets, name) || Object.hasOwn(own, name));
-    const key = JSON.stringify([agent.name, own]);
-    if (!variable && type === "shell" && !logins.has(key)) logins.set(key, isLoggedIn(agent.name, { ...base, ...own }));
+    const hasOwnLogin = () =>
+      logins.getOrInsertComputed(JSON.stringify([agent.name, own]), () => isLoggedIn(agent.name, { ...base, ...own }));
     if (variable) findings.push(fine(subject, `${agent.name} logs in with ${variable}.`));
-    else if (type === "shell" && (await logins.get(key)))
+    else if (type === "shell" && (await hasOwnLogin()))
       findings.push(fine(subject, `${agent.name} has its own login.`));
     else {
       const orLogIn = type === "shell" ? `, or log in to ${agent.name} as the daemon's user` : "";

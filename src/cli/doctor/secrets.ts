@@ -3,6 +3,7 @@ import { checking, enabledWorkflows, fine, type Finding, secretsOf, warning } fr
 import { isHttpUrl } from "../../domain/config/schema/values.ts";
 import type { Config, Secret, SecretPlace, Workflow } from "../../domain/config/types.ts";
 import type { Credentials } from "../../domain/ports/credentials.ts";
+import { repositoryOf } from "../../domain/template-values.ts";
 import { shellWords } from "../command-line.ts";
 
 const SET_IT = "Provide it where the daemon starts. For a service that is its --env-file, which doctor takes too.";
@@ -43,9 +44,7 @@ export async function checkSecrets(config: Config, credentials: Credentials): Pr
 }
 
 function repositoriesOf({ trigger }: Workflow, { sources }: Config): string[] {
-  return (trigger.sources ?? [])
-    .map((id) => sources[id]!)
-    .flatMap((source) => (source.type === "github" ? [`${source.owner}/${source.repository}`] : []));
+  return (trigger.sources ?? []).flatMap((id) => repositoryOf(sources[id]!) ?? []);
 }
 
 function checkPrivacy(place: SecretPlace | Secret): Finding[] {

@@ -12,3 +12,8 @@ export function reachableName(host: string): string {
 export function hostInUrl(host: string): string {
   return (host.includes(":") && !host.startsWith("[") ? `[${host}]` : host).toLowerCase();
 }
+
+/** `null` unless it is an http:// or https:// URL. */
+export function parseHttpUrl(text: string): URL | null {
+  return /^https?:\/\//i.test(text) ? URL.parse(text) : null;
+}

@@ -71,19 +71,3 @@ export const ActorDetail = Actor.merge({
   transitions: Transition.array(),
 });
 export type ActorDetail = typeof ActorDetail.infer;
-
-export const Activity = type({
-  from: "string",
-  to: "string",
-  periodMs: "number",
-  /** The ended runs, counted by the period in which they were created. */
-  periods: type({
-    workflowId: "string",
-    start: "string",
-    succeeded: "number",
-    failed: "number",
-    broken: "number",
-    cancelled: "number",
-  }).array(),
-});
-export type Activity = typeof Activity.infer;

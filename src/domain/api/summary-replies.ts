@@ -34,3 +34,19 @@ export const Summary = type({
   spend: SpentInAll,
 });
 export type Summary = typeof Summary.infer;
+
+export const Activity = type({
+  from: "string",
+  to: "string",
+  periodMs: "number",
+  /** The ended runs, counted by the period in which they were created. */
+  periods: type({
+    workflowId: "string",
+    start: "string",
+    succeeded: "number",
+    failed: "number",
+    broken: "number",
+    cancelled: "number",
+  }).array(),
+});
+export type Activity = typeof Activity.infer;

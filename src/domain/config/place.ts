@@ -45,24 +45,24 @@ function prefixesOf(path: Path): string[] {
 /** A position in a config file, and the way to report something about it. */
 export class Place {
   readonly document: ConfigDocument;
-  private readonly findings: Findings;
+  readonly #findings: Findings;
   readonly path: Path;
   readonly damage;
 
   constructor(document: ConfigDocument, findings: Findings, path: Path = [], damage = new Damage()) {
     this.document = document;
-    this.findings = findings;
+    this.#findings = findings;
     this.path = path;
     this.damage = damage;
   }
 
   key(...steps: Path): Place {
-    return new Place(this.document, this.findings, [...this.path, ...steps], this.damage);
+    return new Place(this.document, this.#findings, [...this.path, ...steps], this.damage);
   }
 
   /** A line of a text file that this value names. */
   inFile(file: string, line: number): Place {
-    return new Place({ file, data: null, lineOf: () => line, textOf: () => undefined }, this.findings);
+    return new Place({ file, data: null, lineOf: () => line, textOf: () => undefined }, this.#findings);
   }
 
   /** The schema has turned down this value or a part of it. Further complaints would only be echoes of that. */
@@ -75,11 +75,11 @@ export class Place {
   }
 
   schemaError(message: string): void {
-    this.findings.errors.push(this.problem(message));
+    this.#findings.errors.push(this.problem(message));
   }
 
   warn(message: string): void {
-    if (!this.damaged) this.findings.warnings.push(this.problem(message));
+    if (!this.damaged) this.#findings.warnings.push(this.problem(message));
   }
 
   problem(message: string): ConfigProblem {

@@ -1,9 +1,12 @@
 // Turns arktype's issues into messages in the words of someone who writes YAML.
 import type { ArkError } from "arktype";
+import { clip } from "../clip.ts";
 import { didYouMean } from "../suggest.ts";
 import type { Path, Place } from "./place.ts";
 import { maskSecrets } from "./secret-text.ts";
 import { unsupportedAt } from "./unsupported.ts";
+
+const MAX_SHOWN_LENGTH = 60;
 
 export interface Fault {
   path: Path;
@@ -80,8 +83,7 @@ function found(value: unknown, at: Place): string {
   // Where a secret's name or address belongs, people paste the secret itself.
   if (/(env|url|_file)$/.test(String(at.path.at(-1))) || at.path.includes("headers_env")) return "";
   if (typeof value !== "string") return `, not ${at.asText(value as number | boolean)}`;
-  const shown = maskSecrets(value);
-  return `, not ${JSON.stringify(shown.length > 60 ? `${shown.slice(0, 60)}…` : shown)}`;
+  return `, not ${JSON.stringify(clip(maskSecrets(value), MAX_SHOWN_LENGTH))}`;
 }
 
 function fixFor(value: unknown, expected: string, at: Place): string {

@@ -63,9 +63,10 @@ const jsonSchemas = new WeakMap<object, JsonShape>();
 
 /** What JSON Schema cannot express, such as the range of a duration, is left to the loader. */
 export function jsonSchemaOf(schema: Type<object>): JsonShape {
-  const json = jsonSchemas.get(schema) ?? (schema.toJsonSchema({ fallback: ({ base }) => base }) as JsonShape);
-  jsonSchemas.set(schema, json);
-  return json;
+  return jsonSchemas.getOrInsertComputed(
+    schema,
+    () => schema.toJsonSchema({ fallback: ({ base }) => base }) as JsonShape,
+  );
 }
 
 /** arktype's issue for an unknown key does not say which keys it knows, so they are looked up in the JSON Schema. */

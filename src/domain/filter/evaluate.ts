@@ -14,15 +14,13 @@ export function evaluateFilter(node: FilterNode | null, item: Item, now: number)
 }
 
 function compile(node: FilterNode): Test<Item> {
-  let test = compiled.get(node);
-  if (!test) {
-    if ("all" in node) test = combine(node.all.map(compile), false);
-    else if ("any" in node) test = combine(node.any.map(compile), true);
-    else if ("not" in node) test = negate(compile(node.not));
-    else test = compilePredicate(node);
-    compiled.set(node, test);
-  }
-  return test;
+  return compiled.getOrInsertComputed(node, compileNode);
+}
+
+function compileNode(node: FilterNode): Test<Item> {
+  if ("all" in node) return combine(node.all.map(compile), false);
+  if ("any" in node) return combine(node.any.map(compile), true);
+  return "not" in node ? negate(compile(node.not)) : compilePredicate(node);
 }
 
 function combine(tests: Test<Item>[], decisive: boolean): Test<Item> {

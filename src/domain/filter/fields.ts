@@ -129,20 +129,15 @@ export function costlyGroupsOf(fieldNames: string[], source: SourceConfig): Cost
 const fieldsBySource = new WeakMap<SourceConfig, Map<string, FieldInfo>>();
 
 function fieldsOfSource(source: SourceConfig): Map<string, FieldInfo> {
-  let fields = fieldsBySource.get(source);
-  if (fields) return fields;
-  if (source.type === "files") {
-    fields = new Map([...entries(source.fields), ...FILE_FIELDS]);
-  } else {
-    fields = new Map(GITHUB_FIELDS);
-    for (const [name, kind] of Object.entries(source.project?.fields ?? {})) {
-      fields.set(`project.${name}`, {
-        type: kind === "number" || kind === "date" ? kind : "string",
-        costly: "project",
-      });
-    }
+  return fieldsBySource.getOrInsertComputed(source, listFields);
+}
+
+function listFields(source: SourceConfig): Map<string, FieldInfo> {
+  if (source.type === "files") return new Map([...entries(source.fields), ...FILE_FIELDS]);
+  const fields = new Map(GITHUB_FIELDS);
+  for (const [name, kind] of Object.entries(source.project?.fields ?? {})) {
+    fields.set(`project.${name}`, { type: kind === "number" || kind === "date" ? kind : "string", costly: "project" });
   }
-  fieldsBySource.set(source, fields);
   return fields;
 }
 

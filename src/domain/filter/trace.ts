@@ -1,3 +1,4 @@
+import { clip } from "../clip.ts";
 import type { FieldValue, Item } from "../item.ts";
 import { evaluateFilter } from "./evaluate.ts";
 import { fieldValue } from "./fields.ts";
@@ -32,7 +33,7 @@ function trace(node: FilterNode, item: Item, now: number): FilterTrace {
   if ("any" in node) return { any: node.any.map((child) => trace(child, item, now)), result };
   if ("not" in node) return { not: trace(node.not, item, now), result };
   const value = fieldValue(item, node.field) ?? null;
-  const actual = typeof value === "string" ? shorten(value) : value;
+  const actual = typeof value === "string" ? clip(value, MAX_SHOWN_LENGTH) : value;
   return { ...node, actual, result, ...(result === "unknown" && { reason: whyUnknown(item, node.field) }) };
 }
 
@@ -60,9 +61,5 @@ function decidingClauses(node: FilterTrace, negated: boolean): string[] {
 }
 
 function show(value: unknown): string {
-  return shorten(JSON.stringify(value));
-}
-
-function shorten(text: string): string {
-  return text.length > MAX_SHOWN_LENGTH ? `${text.slice(0, MAX_SHOWN_LENGTH)}…` : text;
+  return clip(JSON.stringify(value), MAX_SHOWN_LENGTH);
 }

@@ -1,3 +1,4 @@
+import { parseHttpUrl } from "../api/address.ts";
 import type { ViewCell, ViewRow } from "../api/replies.ts";
 import type { SortKey, ViewColumn } from "../config/types.ts";
 import { fieldValue } from "../filter/fields.ts";
@@ -29,9 +30,7 @@ function cellOf(item: Item, column: ViewColumn): ViewCell {
   if (value === undefined) return { value: null, known: false };
   const link = column.link === null || value === null ? null : textOf(item, column.link);
   // The field may hold anyone's text, and a `javascript:` link would run in the dashboard.
-  return link !== null && /^https?:\/\//i.test(link) && URL.canParse(link)
-    ? { value, known: true, link }
-    : { value, known: true };
+  return link !== null && parseHttpUrl(link) ? { value, known: true, link } : { value, known: true };
 }
 
 function textOf(item: Item, field: string): string | null {

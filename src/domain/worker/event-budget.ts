@@ -1,3 +1,4 @@
+import { firstOf } from "../clip.ts";
 import type { JobEvent, Stream } from "../ports/executor.ts";
 import { type EventLine, parseEventLine } from "./event-lines.ts";
 import type { Redactor } from "./redaction.ts";
@@ -78,7 +79,7 @@ export class Admission {
       if (!budget.exhausted) return;
     }
     if (event.type === "status" && typeof event.payload.message === "string") {
-      const message = this.redactor.text(event.payload.message).slice(0, LATE_STATUS_LENGTH);
+      const message = firstOf(this.redactor.text(event.payload.message), LATE_STATUS_LENGTH);
       this.late.status = { at, event: { ...event, payload: { message } } };
     } else if (event.type === "usage") {
       const figures = USAGE_FIGURES.map((name) => [name, event.payload[name]] as const);

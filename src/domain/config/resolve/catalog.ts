@@ -6,12 +6,12 @@ export class Catalog<Entry> {
   /** `null`: defined, but too faulty to check anything against. */
   readonly #entries = new Map<string, Entry | null>();
   #complete = true;
-  private readonly kind: string;
-  private readonly home: string;
+  readonly #kind: string;
+  readonly #home: string;
 
   constructor(kind: string, home: string) {
-    this.kind = kind;
-    this.home = home;
+    this.#kind = kind;
+    this.#home = home;
   }
 
   add(id: string, entry: Entry | null): void {
@@ -34,8 +34,8 @@ export class Catalog<Entry> {
 
   find(id: string, at: Place): Entry | null {
     if (this.#complete && !this.#entries.has(id)) {
-      const fix = didYouMean(id, this.#entries.keys()) || ` Define it in ${this.home}.`;
-      at.error(`unknown ${this.kind} "${id}".${fix}`);
+      const fix = didYouMean(id, this.#entries.keys()) || ` Define it in ${this.#home}.`;
+      at.error(`unknown ${this.#kind} "${id}".${fix}`);
     }
     return this.#entries.get(id) ?? null;
   }

@@ -1,4 +1,5 @@
 // Prompts hold JSON and code, so unlike in other templates, a brace is literal unless it encloses one of our names.
+import { literal } from "../../template.ts";
 import { resemblesPlaceholder, isPlaceholder, placeholderProblem } from "../placeholders.ts";
 import type { Place } from "../place.ts";
 import type { WrittenAgent } from "../schema/execute.ts";
@@ -43,9 +44,4 @@ function templateOf(text: string, placeAt: (offset: number) => Place, { scope }:
 function isMeant(name: string, token: string, before: string | undefined): boolean {
   if (isPlaceholder(name)) return name.includes(".") || !token.includes(" ");
   return before !== "$" && resemblesPlaceholder(name);
-}
-
-/** A template that renders as exactly this text. */
-export function literal(text: string): string {
-  return text.replace(/[{}]/g, "$&$&");
 }

@@ -17,17 +17,7 @@ import {
 
 type Settings = Pick<
   Config,
-  | "server"
-  | "auth"
-  | "webhooks"
-  | "scheduler"
-  | "budget"
-  | "activeHours"
-  | "workspace"
-  | "retention"
-  | "notifications"
-  | "budget"
-  | "activeHours"
+  "server" | "auth" | "webhooks" | "scheduler" | "budget" | "activeHours" | "workspace" | "retention" | "notifications"
 >;
 
 const DEFAULT_EVENTS = EVENTS.filter((event) => event !== "retry_block_cleared");

@@ -1,4 +1,5 @@
 // `setup` and `verify`.
+import { literal } from "../../template.ts";
 import type { Place } from "../place.ts";
 import { isPlaceholder } from "../placeholders.ts";
 import type { WrittenExecute, WrittenStep } from "../schema/execute.ts";
@@ -6,7 +7,6 @@ import { Command } from "../schema/values.ts";
 import type { Execute, StepCommand } from "../types.ts";
 import type { WorkflowContext } from "./context.ts";
 import { checkTemplate } from "./program.ts";
-import { literal } from "./prompt.ts";
 import { commandFrom, refuseKeys, requireExactlyOne } from "./values.ts";
 
 export function resolveSteps(
