@@ -218,6 +218,16 @@ test.each([
   expect(errors).toEqual([expect.stringMatching(/^sources\.yaml:\d/)]);
 });
 
+test.each([
+  [{ cpu: 2 }, "resources.cpu: with `type: kubernetes`, amounts go under `requests` or `limits`"],
+  [{ cpus: 2 }, "resources.cpus: with `type: kubernetes`, amounts go under"],
+  [{ memory: "4Gi" }, "resources.memory: with `type: kubernetes`, amounts go under"],
+  [{ limit: { cpu: 2 } }, 'resources.limit: unknown key. Did you mean "limits"?'],
+])("the resources %j of a pod are pointed to where Kubernetes has them", (resources, message) => {
+  const { errors } = load(execute({ type: "kubernetes", image: "worker:1", command: ["work"], resources }));
+  expect(errors).toEqual([expect.stringContaining(message)]);
+});
+
 test("a token pasted where a variable's name belongs is refused without being repeated", () => {
   const token = `ghp_${"a".repeat(36)}`;
   const { errors } = load(identity({ type: "github_token", token_env: token }));

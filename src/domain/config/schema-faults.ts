@@ -2,6 +2,7 @@
 import type { ArkError } from "arktype";
 import { clip } from "../clip.ts";
 import { didYouMean } from "../suggest.ts";
+import { flatResourceProblem, KUBERNETES_RESOURCE_KEYS } from "./flat-resources.ts";
 import type { Path, Place } from "./place.ts";
 import { maskSecrets } from "./secret-text.ts";
 import { unsupportedAt } from "./unsupported.ts";
@@ -42,8 +43,12 @@ export function faultOf(issue: ArkError, data: unknown, root: Place, knownKeysAt
     const fix = knownKeysAt(list).includes("all") ? " Put the list under `all:` or `any:`." : "";
     return { path: list, spoils: list, message: `must be a mapping of keys to values, not a list.${fix}` };
   }
+  const key = String(path.at(-1));
+  const isForPod = parent.join(".") === "execute.resources" && valueAt(data, ["execute", "type"]) === "kubernetes";
+  if (isForPod && !KUBERNETES_RESOURCE_KEYS.includes(key))
+    return { path, spoils: path, message: flatResourceProblem(key) };
   if (issue.code === "undeclared") {
-    return { path, spoils: path, message: unsupportedAt(path) ?? unknownKey(String(path.at(-1)), knownKeysAt(parent)) };
+    return { path, spoils: path, message: unsupportedAt(path) ?? unknownKey(key, knownKeysAt(parent)) };
   }
 
   const value = valueAt(data, path);

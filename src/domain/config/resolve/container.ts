@@ -1,5 +1,6 @@
 import { posix } from "node:path";
 import { ISOLATED_WORKSPACE, steersEngine } from "../../isolation.ts";
+import { flatResourceProblem } from "../flat-resources.ts";
 import type { Place } from "../place.ts";
 import type { WrittenExecute } from "../schema/execute.ts";
 import type { ContainerMount, ContainerSettings } from "../types.ts";
@@ -7,6 +8,7 @@ import type { WorkflowContext } from "./context.ts";
 import { pathFrom, refuseKeys, refuseRepeats } from "./values.ts";
 
 const OWN_KEYS = ["engine", "pull", "mounts", "workdir", "user", "network"] as const;
+const RESOURCE_KEYS = ["memory", "cpus", "pids"] as const;
 const WORKSPACE = "{workspace.path}";
 const DEFAULT_PIDS = 4096;
 const UNITS = "bkmg";
@@ -21,7 +23,10 @@ export function resolveContainer(
   const { resources = {} } = written;
   if (written.type !== "container") {
     refuseKeys(written, [...OWN_KEYS], at, "only applies with `type: container`.");
-    refuseKeys(resources, ["memory", "cpus", "pids"], at.key("resources"), "only applies with `type: container`.");
+    for (const key of RESOURCE_KEYS) {
+      const problem = written.type === "kubernetes" ? flatResourceProblem(key) : "only applies with `type: container`.";
+      refuseKeys(resources, [key], at.key("resources"), problem);
+    }
     return undefined;
   }
   for (const name of Object.keys(written.secrets ?? {}).filter(steersEngine)) {
