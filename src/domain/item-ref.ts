@@ -16,8 +16,15 @@ const WITH_REPOSITORY = /^([\w.-]+\/[\w.-]+)#(\d{1,15})$/;
 const GITHUB_URL = /^https?:\/\/[^/]+\/([\w.-]+\/[\w.-]+)\/(?:issues|pull)\/(\d{1,15})(?:[/?#]|$)/i;
 const FILE_NAME = /^(\d{1,15})(?:-.*)?\.md$/i;
 
-/** Finds the one source among `sources` that a typed or pasted reference points into. */
-export function resolveItemRef(ref: string, sources: SourceConfig[]): { sourceId: string; itemId: string } {
+/**
+ * Finds the one source among `sources` that a typed or pasted reference points into. Of several that fit, those that
+ * are not `preferred` drop out.
+ */
+export function resolveItemRef(
+  ref: string,
+  sources: SourceConfig[],
+  preferred: string[] = [],
+): { sourceId: string; itemId: string } {
   const refusal = (problem: string) =>
     new Refusal("manual_item_invalid_ref", `Item ${JSON.stringify(ref.slice(0, 200))} ${problem}`);
 
@@ -26,7 +33,9 @@ export function resolveItemRef(ref: string, sources: SourceConfig[]): { sourceId
     throw refusal("is not an item reference. Write 7, #7, <source>:7, owner/repo#7, its URL or its file name.");
   }
   const itemId = String(Number(reading.number));
-  const fitting = sources.filter(reading.fits);
+  const possible = sources.filter(reading.fits);
+  const likely = possible.filter(({ id }) => preferred.includes(id));
+  const fitting = likely.length > 0 ? likely : possible;
   const [source] = fitting;
   if (!source) throw refusal(`is in none of these sources: ${sources.map(describe).join(", ") || "(none)"}.`);
   if (fitting.length > 1) {
@@ -36,9 +45,9 @@ export function resolveItemRef(ref: string, sources: SourceConfig[]): { sourceId
 }
 
 /** A key is taken as it is, since its runs outlast the source in the config. */
-export function itemKeyOfRef(ref: string, sources: SourceConfig[]): string {
+export function itemKeyOfRef(ref: string, sources: SourceConfig[], preferred?: string[]): string {
   if (KEY.test(ref)) return ref;
-  const { sourceId, itemId } = resolveItemRef(ref, sources);
+  const { sourceId, itemId } = resolveItemRef(ref, sources, preferred);
   return itemKey(sourceId, itemId);
 }
 

@@ -68,7 +68,9 @@ function levels({ usage, limits, counts, scheduler, readiness, sources, quotas, 
     Object.entries(usage.byWorkflow).map(([workflow, its]) => ({ labels: { workflow }, value: its[figure] }));
   const quota = (valueOf: (quota: Status["quotas"][number]) => number | null) =>
     quotas.map((it) => ({ labels: { identity: it.identity, resource: it.resource }, value: valueOf(it) }));
-  const sourcesUp = sources.map(({ id, error }) => ({ labels: { source: id }, value: Number(error === null) }));
+  const sourcesUp = sources
+    .filter(({ needed }) => needed)
+    .map(({ id, error }) => ({ labels: { source: id }, value: Number(error === null) }));
   const remaining = quota((it) => it.remaining);
   const allowed = quota((it) => it.limit);
   const resets = quota((it) => epochSeconds(it.resetAt));

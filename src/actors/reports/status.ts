@@ -1,4 +1,5 @@
 import type * as Api from "../../domain/api/replies.ts";
+import { neededSources } from "../../domain/needed-sources.ts";
 import { overridesOf } from "../../domain/overrides.ts";
 import type { Daemon } from "../../domain/ports/daemon.ts";
 import { iso } from "../../domain/records.ts";
@@ -26,6 +27,7 @@ export async function status(
     workflow.id,
     { active: ledger.slotsUsed(workflow.id), max: settingsOf(core, workflow).maxConcurrent },
   ]);
+  const needed = neededSources(config, (workflow) => settingsOf(core, workflow).enabled);
   return {
     startedAt: iso(times.startedAt),
     time: iso(core.clock.now()),
@@ -57,7 +59,7 @@ export async function status(
     },
     retention: lastSweep,
     storage: { writable: system.storageError === null, error: system.storageError },
-    sources: [...core.shelves.values()].flatMap((shelf) => sourceStatus(core, shelf) ?? []),
+    sources: [...core.shelves.values()].flatMap((shelf) => sourceStatus(core, shelf, needed) ?? []),
     quotas: core.quotas().map(({ identities, ...quota }) => ({ identity: identities.join(", "), ...quota })),
     restraints: Object.values(config.workflows).flatMap((workflow) => {
       const restraint = settingsOf(core, workflow).enabled && core.restraints.get(workflow.id);
@@ -67,7 +69,7 @@ export async function status(
   };
 }
 
-function sourceStatus(core: Core, { config: { id, type }, source }: Shelf): Api.SourceStatus | null {
+function sourceStatus(core: Core, { config: { id, type }, source }: Shelf, needed: string[]): Api.SourceStatus | null {
   const snapshot = core.host.snapshot(sourceAt(id));
   if (!snapshot) return null;
   const { lastPollAt, nextPollAt, error } = snapshot.context;
@@ -75,6 +77,7 @@ function sourceStatus(core: Core, { config: { id, type }, source }: Shelf): Api.
     id,
     type,
     state: snapshot.value.listing,
+    needed: needed.includes(id),
     lastPollAt: lastPollAt === null ? null : iso(lastPollAt),
     error: snapshot.value.listing === "suspended" ? null : error,
     retryAt: error && nextPollAt ? iso(nextPollAt) : null,

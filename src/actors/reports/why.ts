@@ -2,7 +2,8 @@ import type * as Api from "../../domain/api/replies.ts";
 import { messageOf, Refusal } from "../../domain/errors.ts";
 import { resolveItemRef } from "../../domain/item-ref.ts";
 import { type Item, itemKey, labelsOf } from "../../domain/item.ts";
-import type { Core } from "../core.ts";
+import { neededSources } from "../../domain/needed-sources.ts";
+import { type Core, settingsOf } from "../core.ts";
 import { followUpLimit } from "../planning/follow-ups.ts";
 import type { Lane } from "../planning/lane.ts";
 import { itemHold } from "../planning/obstacles.ts";
@@ -14,7 +15,8 @@ const DECISIONS_SHOWN = 100;
 
 /** Reads the item by itself, so it also answers for one that no listing holds. */
 export async function why(core: Core, ref: string): Promise<Api.Why> {
-  const { sourceId, itemId } = resolveItemRef(ref, Object.values(core.config.sources));
+  const needed = neededSources(core.config, (workflow) => settingsOf(core, workflow).enabled);
+  const { sourceId, itemId } = resolveItemRef(ref, Object.values(core.config.sources), needed);
   const key = itemKey(sourceId, itemId);
   const history = await core.history.decisions(key, DECISIONS_SHOWN);
   const unanswered = { itemKey: key, item: null, workflows: [], history };

@@ -2,6 +2,8 @@ import { Readable } from "node:stream";
 import { DAY } from "../../domain/duration.ts";
 import { Refusal } from "../../domain/errors.ts";
 import { itemKeyOfRef } from "../../domain/item-ref.ts";
+import { neededSources } from "../../domain/needed-sources.ts";
+import type { Daemon } from "../../domain/ports/daemon.ts";
 import type { Stream } from "../../domain/ports/executor.ts";
 import type { History } from "../../domain/ports/history.ts";
 import type { RunOutput } from "../../domain/ports/run-files.ts";
@@ -15,6 +17,12 @@ export async function findRun(history: History, id: string): Promise<RunRecord> 
   const run = await history.run(id);
   if (!run) throw new Refusal("not_found", `There is no run "${id}". Retention may have removed it.`);
   return run;
+}
+
+function findItemKey(daemon: Daemon, ref: string): string {
+  const [config, { workflows }] = [daemon.config(), daemon.overrides()];
+  const needed = neededSources(config, ({ id, enabled }) => workflows[id]?.enabled ?? enabled);
+  return itemKeyOfRef(ref, Object.values(config.sources), needed);
 }
 
 async function* wholeLog(output: RunOutput, runId: string, stream: Stream): AsyncGenerator<string> {
@@ -35,7 +43,7 @@ export const runRoutes = [
     reply: "RunList",
     async handle({ daemon, history }, { query }) {
       const { workflow: workflowIds, status: statuses, item, limit = 50, offset = 0, ...rest } = query;
-      const itemKey = item && itemKeyOfRef(item, Object.values(daemon.config().sources));
+      const itemKey = item && findItemKey(daemon, item);
       const { runs, total } = await history.runs({ ...rest, workflowIds, statuses, itemKey, limit, offset });
       return { runs: runs.map(toRun), total, limit, offset };
     },

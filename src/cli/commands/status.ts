@@ -43,7 +43,8 @@ export async function resume(context: Context): Exit {
   );
 }
 
-function sourceFacts({ id, error, retryAt, lastPollAt, warnings }: Api.SourceStatus): Fact[] {
+function sourceFacts({ id, needed, error, retryAt, lastPollAt, warnings }: Api.SourceStatus): Fact[] {
+  if (!needed) return [["Source", `${id}: not polled, as no enabled workflow takes items from it`]];
   const read = lastPollAt ? `read ${relativeTime(lastPollAt)}` : "not read yet";
   const retry = retryAt ? ` (next try ${relativeTime(retryAt)})` : "";
   return [
@@ -82,6 +83,6 @@ function needsAttention({ storage, counts, usage }: Api.Status, context: Context
     listed(counts.activeBlocks, "retry block", "blocks"),
     listed(counts.failedActions, "failed action", "actions"),
     listed(usage.recoveryPending, "unrecovered run", "runs", "--status", "recovery_pending"),
-    counts.notifications.failed > 0 && counted(counts.notifications.failed, "undelivered notification"),
+    listed(counts.notifications.failed, "undelivered notification", "notifications", "--state", "failed"),
   ].filter((text) => text !== false);
 }

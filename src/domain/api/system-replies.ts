@@ -22,6 +22,8 @@ export const SourceStatus = type({
   type: "string",
   /** The state of the source's machine. */
   state: "string",
+  /** An enabled workflow takes items from it. Otherwise it is not polled. */
+  needed: "boolean",
   lastPollAt: text,
   error: text,
   retryAt: text,
