@@ -9,7 +9,7 @@ import type { Context } from "./context.ts";
 /** A dry run or a view may wait this long on a slow source. */
 const SILENCE_LIMIT_MS = 120_000;
 
-type Query = Record<string, string | number | boolean | undefined>;
+type Query = Record<string, string | string[] | number | boolean | undefined>;
 
 export class Unreachable extends Refusal {
   /** Nothing listens there, as opposed to a daemon that hangs or was cut off. */
@@ -55,8 +55,11 @@ export class Client {
   }
 
   /** For a reply that is a file. */
-  download(route: string): Promise<IncomingMessage> {
-    return this.accepted("GET", route);
+  async *download(route: string): AsyncGenerator<Buffer> {
+    const response = await this.accepted("GET", route);
+    // From here on the reader sets the pace, and a pager may rest for hours.
+    response.socket?.setTimeout(0);
+    yield* this.chunksOf(response);
   }
 
   private async call<Reply>(method: string, route: string, body?: string, signal?: AbortSignal): Promise<Reply> {
@@ -81,13 +84,15 @@ export class Client {
   }
 
   private async read(response: IncomingMessage): Promise<object | null> {
-    let text = "";
+    return parseObject(Buffer.concat(await Array.fromAsync(this.chunksOf(response))).toString());
+  }
+
+  private async *chunksOf(response: IncomingMessage): AsyncGenerator<Buffer> {
     try {
-      for await (const chunk of response.setEncoding("utf8")) text += chunk;
+      yield* response;
     } catch (error) {
       throw this.unreachable(error as Error);
     }
-    return parseObject(text);
   }
 
   private stranger({ statusCode }: IncomingMessage): Unreachable {

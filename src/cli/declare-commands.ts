@@ -1,10 +1,22 @@
 // Every command's name, flags and help. Its code is loaded only when it runs.
 import { Option, type Command } from "commander";
+import { RUN_STATUSES, TRIGGER_TYPES } from "../domain/api/vocabulary.ts";
 import { MINUTE } from "../domain/duration.ts";
 import { ROLES } from "../domain/roles.ts";
 import { command, type Lazy, remote, reporting } from "./declaration.ts";
 import { declareOperations } from "./declare-operations.ts";
-import { daemonUrl, decimal, duration, githubRepository, instant, integer, parameter } from "./flag-values.ts";
+import {
+  commaList,
+  daemonUrl,
+  decimal,
+  duration,
+  githubRepository,
+  instant,
+  integer,
+  parameter,
+  pastTime,
+  someOf,
+} from "./flag-values.ts";
 
 const RUN_ID = "a run's id, the start of it, or the start of its last part";
 
@@ -92,11 +104,15 @@ function declareRuns(program: Command, lazy: Lazy): void {
     .option("-f, --follow", "print the run's output, and exit 0 only if it succeeds")
     .action(lazy(async () => (await import("./commands/run.ts")).rerun));
   remote(program, "runs", "list runs, newest first", "runs --workflow coder --status crashed,timed_out")
-    .option("-w, --workflow <ids>", "only these workflows (a comma list)")
-    .option("--status <statuses>", "only these statuses (a comma list)")
-    .option("--trigger <type>", "source, schedule, manual, follow_up or unblock")
+    .option("-w, --workflow <ids>", "only these workflows (a comma list)", commaList)
+    .addOption(
+      new Option("--status <statuses>", "only these, as a comma list")
+        .choices(RUN_STATUSES)
+        .argParser(someOf(RUN_STATUSES)),
+    )
+    .addOption(new Option("--trigger <type>", "only runs that began so").choices(TRIGGER_TYPES))
     .option("--item <item>", "only this item: 7, <source>:7, owner/repo#7 or its URL")
-    .option("--result <result>", "success or failure")
+    .addOption(new Option("--result <result>", "only runs that completed so").choices(["success", "failure"]))
     .option("--active", "only runs that have not ended")
     .option("--question", "only runs whose question waits for an answer")
     .option("-n, --limit <count>", "how many", integer(1, 500), 20)
@@ -127,7 +143,7 @@ function declareRuns(program: Command, lazy: Lazy): void {
 
 function declareRepairs(program: Command, lazy: Lazy): void {
   remote(program, "summary", "show pull requests opened, questions waiting, failures and spend", "summary --since 2d")
-    .option("--since <time>", "a duration back from now, or an ISO time", "12h")
+    .option("--since <time>", "a duration back from now, or an ISO time", pastTime, "12h")
     .action(lazy(async () => (await import("./commands/summary.ts")).summary));
   const repairs = () => import("./commands/repairs.ts");
   remote(program, "blocks", "list the retry blocks", "blocks --workflow coder")

@@ -1,6 +1,5 @@
 import { safeLine } from "../adapters/log/terminal-text.ts";
 import { findEventLines, parseEventLine } from "../domain/worker/event-lines.ts";
-import { fromBytes, toBytes } from "../domain/worker/redaction.ts";
 
 /** An event's payload in one line. */
 export function describePayload(type: string, payload: Record<string, unknown>): string {
@@ -16,19 +15,20 @@ export class ReadableLog {
   private unfinished: string | null = "";
 
   /** Holds back the start of a line that could be an event, unless the log ends here. */
-  next(text: string, isEnd: boolean): string {
-    const fresh = toBytes(text);
-    const bytes = (this.unfinished ?? "") + fresh;
-    const { lines, unfinished } = findEventLines(this.unfinished, fresh, bytes.length);
+  next(fresh: Buffer, isEnd: boolean): Buffer {
+    const bytes = this.unfinished ? Buffer.concat([Buffer.from(this.unfinished, "latin1"), fresh]) : fresh;
+    const { lines, unfinished } = findEventLines(this.unfinished, fresh.toString("latin1"), bytes.length);
     this.unfinished = isEnd && unfinished ? null : unfinished;
-    let [output, at] = ["", 0];
+    const parts: Buffer[] = [];
+    let at = 0;
     for (const line of lines) {
       const event = parseEventLine(line);
       if ("problem" in event) continue;
       const words = safeLine(`[${event.type}] ${describePayload(event.type, event.payload)}`).trimEnd();
-      output += `${fromBytes(bytes.slice(at, line.start))}${words}\n`;
+      parts.push(bytes.subarray(at, line.start), Buffer.from(`${words}\n`));
       at = line.end;
     }
-    return output + fromBytes(bytes.slice(at, bytes.length - (this.unfinished?.length ?? 0)));
+    const rest = bytes.subarray(at, bytes.length - (this.unfinished?.length ?? 0));
+    return parts.length === 0 ? rest : Buffer.concat([...parts, rest]);
   }
 }

@@ -18,6 +18,18 @@ export function decimal(text: string): number {
   return /^-?\d{1,15}(\.\d+)?$/.test(text) ? Number(text) : invalid("a number, such as 10 or -2.5");
 }
 
+export function commaList(text: string): string[] {
+  const entries = text.split(",").map((entry) => entry.trim());
+  return entries.includes("") ? invalid("one value, or several with commas between them") : entries;
+}
+
+export function someOf(choices: readonly string[]): (text: string) => string[] {
+  return (text) => {
+    const entries = commaList(text);
+    return entries.every((it) => choices.includes(it)) ? entries : invalid(`one or more of ${choices.join(", ")}`);
+  };
+}
+
 export function plainName(text: string): string {
   return /^\w[\w.-]{0,63}$/.test(text) ? text : invalid('a name of letters, digits, ".", "_" and "-"');
 }
@@ -28,6 +40,11 @@ export function duration(text: string): number {
 
 export function instant(text: string): number {
   return parseInstant(text) ?? invalid(INSTANT_FORMAT);
+}
+
+export function pastTime(text: string): string {
+  const isValid = (parseDuration(text) ?? parseInstant(text)) !== null;
+  return isValid ? text : invalid(`a duration such as 12h, or ${INSTANT_FORMAT}`);
 }
 
 export function daemonUrl(text: string): string {

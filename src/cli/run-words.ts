@@ -1,25 +1,10 @@
 import type * as Api from "../domain/api/replies.ts";
-import { Refusal } from "../domain/errors.ts";
-import type { Client } from "./client.ts";
 import { bad, doubtful, good, type Cell } from "./output.ts";
 import { roughDuration } from "./words.ts";
-
-const FULL_ID = /^run-\d{8}T\d{9}Z-\w{8}$/;
 
 /** The random last part of the id. */
 export function shortId(runId: string): string {
   return runId.slice(runId.lastIndexOf("-") + 1);
-}
-
-export async function resolveRunId(client: Client, prefix: string): Promise<string> {
-  if (FULL_ID.test(prefix)) return prefix;
-  if (prefix === "") throw new Refusal("usage", "The run's id is empty.");
-  const { runs } = await client.get<Api.RunList>("/runs", { idPrefix: prefix, limit: 5 });
-  const ids = runs.map(({ id }) => id);
-  const [id, another] = ids;
-  if (id === undefined) throw new Refusal("not_found", `No run's id begins with "${prefix}".`);
-  if (another === undefined) return id;
-  throw new Refusal("ambiguous_id", [`"${prefix}" fits several runs. Give more of the id:`, ...ids].join("\n  "));
 }
 
 /** A completed run is shown by its result, which is what a reader wants to know. */

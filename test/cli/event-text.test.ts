@@ -38,8 +38,9 @@ test("a log's events are put into words and nothing else changes, however it arr
   await fc.assert(
     fc.property(output, fc.constantFrom("", "@@AD", `${MARKER} {`), ([lines, cuts], cutOff) => {
       const log = new ReadableLog();
-      const chunks = split([...(lines.map(({ written }) => written).join("") + cutOff)], cuts);
-      expect(chunks.map((chunk) => log.next(chunk, false)).join("") + log.next("", true)).toBe(
+      const chunks = split([...toBytes(lines.map(({ written }) => written).join("") + cutOff)], cuts);
+      const printed = chunks.map((chunk) => log.next(Buffer.from(chunk, "latin1"), false));
+      expect(Buffer.concat([...printed, log.next(Buffer.alloc(0), true)]).toString()).toBe(
         lines.map(({ written, message }) => (message === null ? written : `[status] ${message}\n`)).join("") + cutOff,
       );
     }),
@@ -53,5 +54,5 @@ test.each([
   ['{"type":"status","message":"a\\nb\\u001b[2J"}', "[status] a b\n"],
   ["{oops", `${MARKER} {oops\n`],
 ])("the event %s reads as %j", (json, words) => {
-  expect(new ReadableLog().next(`${MARKER} ${json}\n`, true)).toBe(words);
+  expect(new ReadableLog().next(Buffer.from(`${MARKER} ${json}\n`), true).toString()).toBe(words);
 });

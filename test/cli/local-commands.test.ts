@@ -45,6 +45,12 @@ test("--help and status load none of the daemon's libraries", () => {
 test.each([
   [["statsu"], "Did you mean status?"],
   [["start", "--drain-timeout", "30"], "with its unit"],
+  [
+    ["runs", "--status", "crashed,bad"],
+    "'--status <statuses>' argument 'crashed,bad' is invalid. It must be one or more of reserved,",
+  ],
+  [["runs", "--trigger", "cron"], "'--trigger <type>' argument 'cron' is invalid. Allowed choices are source,"],
+  [["summary", "--since", "12"], "'--since <time>' argument '12' is invalid. It must be a duration"],
   [["run", "coder", "-p", "name"], "name=value"],
   [["cron", "next", "* * * * *", "--timezone", "Berlin"], "Berlin"],
 ])("%j is a usage error", async (args, message) => {

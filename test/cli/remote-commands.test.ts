@@ -26,6 +26,8 @@ test.each([
   ["workflow dry-run coder", /issues:7 +Add a login form +0 +backoff +waits 30s/, "dryRun", ["coder"]],
   ["view board --refresh", /Add a login form +\?/, "viewItems", ["board", { refresh: true }]],
   ["run coder #7 -p a=b=c", /^Started run-/, "start", ["coder", { item: "#7", parameters: { a: "b=c" } }]],
+  ["override coder", /^coder: enabled/, "workflow", ["coder"]],
+  ["override coder --disable", /^coder: /, "overrideWorkflow", ["coder", { enabled: false }]],
   ["cancel 3fa", /^Cancelling run-/, "cancel", [RUN_ID, null]],
   ["recover 3fa8 --assume-gone", /^Recovering run-/, "retryRecovery", [RUN_ID, true]],
   ["unblock 3", /^Cleared block 3/, "clearBlock", [3, "cli"]],
@@ -58,6 +60,39 @@ test("an id that fits several runs, or none, cancels nothing", async () => {
   expect(api.daemon.cancel).not.toHaveBeenCalled();
   await run("cancel 3fa8");
   expect(api.daemon.cancel).toHaveBeenCalledWith(RUN_ID, null);
+});
+
+test("a misspelled workflow is named, and one that is gone from the config still lists its runs", async () => {
+  const { api, run } = await remote();
+  api.state.runs.push(aRun({ workflowId: "retired" }));
+  api.history.activeBlocks.mockResolvedValue([]);
+  const refusal = { code: 1, stdout: "", stderr: 'error: There is no workflow "codr". Did you mean "coder"?\n' };
+  for (const line of ["runs -w codr", "runs -w retired,codr", "blocks -w codr"])
+    expect(await run(line)).toEqual(refusal);
+  expect(await run("runs -w retired --status completed,crashed")).toMatchObject({
+    code: 0,
+    stdout: expect.stringContaining("retired"),
+  });
+  expect(api.history.runs).toHaveBeenLastCalledWith(expect.objectContaining({ statuses: ["completed", "crashed"] }));
+  expect((await run("runs --offset 5")).stdout).toBe("No runs past the first 2.\n");
+});
+
+test("logs puts events into words unless --raw is given, and keeps a last line that was cut off", async () => {
+  const { api, run } = await remote();
+  api.state.stdout = `${'é\n@@ADISPATCH_EVENT {"type":"progress","value":40}\n'.repeat(10_000)}@@ADIS`;
+  const words = `${"é\n[progress] 40%\n".repeat(10_000)}@@ADIS`;
+  const printed = await Promise.all(["", " --follow", " --raw"].map((flag) => run(`logs 3fa8${flag}`)));
+  expect(printed.map(({ stdout }) => stdout)).toEqual([words, words, api.state.stdout]);
+});
+
+test("a log that breaks off is not taken for the whole of it", async () => {
+  const { api, run } = await remote();
+  api.state.stdout = "x".repeat(3_000_000);
+  api.runOutput.readLog
+    .mockImplementationOnce(api.runOutput.readLog.getMockImplementation())
+    .mockRejectedValueOnce(new Error("unreadable"));
+  const { code, stderr } = await run("logs 3fa8");
+  expect([code, stderr]).toEqual([3, expect.stringContaining("Cannot reach the daemon")]);
 });
 
 test("logs gives every byte of a long log, each stream on its own", async () => {

@@ -289,8 +289,10 @@ export function fakePorts({ auth = {}, env = {} } = {}) {
     }),
   });
   const history = spied({
-    async runs({ idPrefix = "", offset, limit }) {
-      const runs = state.runs.filter(({ id }) => id.startsWith(idPrefix) || id.slice(-8).startsWith(idPrefix));
+    async runs({ idPrefix = "", workflowIds, offset, limit }) {
+      const runs = state.runs
+        .filter(({ id }) => id.startsWith(idPrefix) || id.slice(-8).startsWith(idPrefix))
+        .filter(({ workflowId }) => workflowIds?.includes(workflowId) ?? true);
       return { runs: runs.slice(offset, offset + limit), total: runs.length };
     },
     run: async (id) => state.runs.find((run) => run.id === id) ?? null,

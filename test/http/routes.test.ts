@@ -49,7 +49,7 @@ test.each([
   ["/runs?limit=501", "limit", "at most 500"],
   ["/runs?limit=ten", "limit", "integer"],
   ["/runs?limit=1&limit=2", "limit", "twice"],
-  ["/runs?status=done", "status.0", "completed"],
+  ["/runs?status=done", "status", "completed"],
   ["/runs?before=2026-02-30", "before", "ISO time"],
   ["/runs?before=2026-02-03T10:00", "before", "offset"],
   ["/runs?worklfow=a", "worklfow", 'Did you mean "workflow"?'],

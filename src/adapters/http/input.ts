@@ -32,7 +32,8 @@ function validate(name: RequestName, input: object): unknown {
     .map((key) => ({ path: key, message: `is not a known key.${didYouMean(key, keys)}` }));
   const result = check(input);
   if (result instanceof type.errors) {
-    for (const { path, message } of result.issues) issues.push({ path: [...path].join("."), message });
+    // An entry of a comma list has no name of its own in a query.
+    for (const { path, message } of result.issues) issues.push({ path: String(path[0] ?? ""), message });
   }
   if (issues.length > 0) throw invalidRequest(issues);
   return result;

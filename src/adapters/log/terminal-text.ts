@@ -4,6 +4,7 @@ import { type InspectColor, stripVTControlCharacters, styleText } from "node:uti
 
 /** Control characters, line separators, and the marks that reverse the reading direction. */
 const STEERING = /[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu;
+const STEERING_IN_TEXT = new RegExp(`[${STEERING.source}--[\\n\\t]]`, "gv");
 // oxlint-disable-next-line no-control-regex
 const COLOUR = /(\x1b\[[\d;:]*m)/;
 
@@ -22,8 +23,7 @@ export function safeLine(text: string): string {
 
 /** Keeps line breaks and tabs, and colours if asked to. */
 export function safeText(text: string, { colour } = { colour: false }): string {
-  const clean = (part: string) =>
-    stripVTControlCharacters(part).replace(STEERING, (it) => ("\n\t".includes(it) ? it : ""));
+  const clean = (part: string) => stripVTControlCharacters(part).replace(STEERING_IN_TEXT, "");
   if (!colour) return clean(text);
   return text
     .split(COLOUR)

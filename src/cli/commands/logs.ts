@@ -1,14 +1,12 @@
 import { connect } from "../client.ts";
 import type { Context, Exit } from "../context.ts";
-import { catchUpAll, follow, LogPrinter, resetColours } from "../follow.ts";
+import { follow } from "../follow.ts";
+import { resolveRunId } from "../ids.ts";
+import { catchUpAll, type LogOptions, LogPrinter, resetColours } from "../log-printer.ts";
 import { tell } from "../output.ts";
-import { resolveRunId } from "../run-words.ts";
 
-interface Options extends Context {
-  follow?: boolean;
+interface Options extends Context, LogOptions {
   stream?: "stdout" | "stderr";
-  tail?: number;
-  raw?: boolean;
 }
 
 export async function logs(options: Options, prefix: string): Exit {

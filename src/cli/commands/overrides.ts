@@ -21,8 +21,12 @@ export async function override(options: Options, workflowId?: string): Exit {
   const client = await connect(options);
 
   if (workflowId !== undefined) {
-    const route = path`/workflows/${workflowId}/runtime`;
-    const reply = await client.patch<Api.Workflow>(route, { enabled, priority, maxConcurrent });
+    const route = path`/workflows/${workflowId}`;
+    const changes = { enabled, priority, maxConcurrent };
+    // Only looking needs no operator, and leaves nothing in the audit trail.
+    const reply = Object.values(changes).every((value) => value === undefined)
+      ? await client.get<Api.Workflow>(route)
+      : await client.patch<Api.Workflow>(`${route}/runtime`, changes);
     return report(options, reply, (it) => {
       const mark = (key: keyof Api.WorkflowOverrides) => (key in it.overrides ? " (override)" : "");
       const state = `${it.enabled ? "enabled" : "disabled"}${mark("enabled")}`;

@@ -2,13 +2,17 @@ import type * as Api from "../../domain/api/replies.ts";
 import { connect, path } from "../client.ts";
 import { commandLine } from "../command-line.ts";
 import type { Context, Exit } from "../context.ts";
+import { checkWorkflowIds } from "../ids.ts";
 import { print, report, tell } from "../output.ts";
 import { shortId } from "../run-words.ts";
 import { printTable } from "../table.ts";
 import { relativeTime } from "../words.ts";
 
 export async function blocks(context: Context & { workflow?: string }): Exit {
-  const reply = await (await connect(context)).get<Api.BlockList>("/blocks", { workflow: context.workflow });
+  const { workflow } = context;
+  const client = await connect(context);
+  const reply = await client.get<Api.BlockList>("/blocks", { workflow });
+  if (workflow && reply.blocks.length === 0) await checkWorkflowIds(client, [workflow]);
   report(context, reply, ({ blocks }) => {
     if (!blocks[0]) return print("Nothing is blocked.");
     printTable(

@@ -5,8 +5,8 @@ import { Refusal } from "../../domain/errors.ts";
 import { connect, path } from "../client.ts";
 import type { Context, Exit } from "../context.ts";
 import { describePayload } from "../event-text.ts";
+import { resolveRunId } from "../ids.ts";
 import { print, report } from "../output.ts";
-import { resolveRunId } from "../run-words.ts";
 import { printTable } from "../table.ts";
 
 export async function events(context: Context, prefix: string): Exit {
@@ -32,7 +32,7 @@ export async function kept(context: Context, prefix: string, file?: string): Exi
   const client = await connect(context);
   const route = path`/runs/${await resolveRunId(client, prefix)}/kept`;
   if (file !== undefined) {
-    return pipeline(await client.download(route + path`/${file}`), process.stdout, { end: false });
+    return pipeline(client.download(route + path`/${file}`), process.stdout, { end: false });
   }
   report(context, await client.get<Api.KeptFiles>(route), ({ files }) => {
     if (files.length === 0) return print("The run kept no files.");

@@ -2,9 +2,11 @@ import type * as Api from "../../domain/api/replies.ts";
 import { type Client, connect, path } from "../client.ts";
 import { commandLine } from "../command-line.ts";
 import { EXIT, type Context, type Exit } from "../context.ts";
-import { catchUpAll, follow, LogPrinter, resetColours } from "../follow.ts";
+import { follow } from "../follow.ts";
+import { resolveRunId } from "../ids.ts";
+import { catchUpAll, LogPrinter, resetColours } from "../log-printer.ts";
 import { print, printJson, report, tell, textOf } from "../output.ts";
-import { messageOfRun, resolveRunId, shortId, stateOf, timeTaken } from "../run-words.ts";
+import { messageOfRun, shortId, stateOf, timeTaken } from "../run-words.ts";
 
 interface Options extends Context {
   param?: [string, string][];

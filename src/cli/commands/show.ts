@@ -5,8 +5,9 @@ import { connect, path, type Client } from "../client.ts";
 import { commandLine } from "../command-line.ts";
 import type { Context, Exit } from "../context.ts";
 import { ReadableLog } from "../event-text.ts";
+import { resolveRunId } from "../ids.ts";
 import { bad, heading, print, printFacts, printJson } from "../output.ts";
-import { resolveRunId, stateOf, timeTaken } from "../run-words.ts";
+import { stateOf, timeTaken } from "../run-words.ts";
 import { printTable } from "../table.ts";
 import { relativeTime } from "../words.ts";
 
@@ -73,6 +74,7 @@ function printActions(actions: Api.Action[]): void {
 
 async function printTail(client: Client, id: string, stream: string): Promise<void> {
   const { data } = await client.get<Api.Log>(path`/runs/${id}/logs`, { stream, tail: 4096 });
-  const lines = safeText(new ReadableLog().next(data, true)).trimEnd().split("\n").slice(-TAIL_LINES);
+  const text = new ReadableLog().next(Buffer.from(data), true).toString();
+  const lines = safeText(text).trimEnd().split("\n").slice(-TAIL_LINES);
   print("", heading(`End of ${stream}`), ...lines.map((line) => `  ${line}`));
 }

@@ -8,7 +8,7 @@ import { relativeTime } from "../words.ts";
 const DECISIONS_SHOWN = 10;
 
 export async function why(context: Context, item: string): Exit {
-  const reply = await (await connect(context)).get<Api.Why>(`/why?${new URLSearchParams({ item })}`);
+  const reply = await (await connect(context)).get<Api.Why>("/why", { item });
   report(context, reply, ({ itemKey, item: found, error, workflows, history }) => {
     print(heading(found ? `${itemKey} ${found.title}` : itemKey));
     if (error) print(bad(error));
