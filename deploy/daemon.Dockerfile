@@ -1,12 +1,12 @@
 # From the repository's root: docker build -f deploy/daemon.Dockerfile -t adispatchd .
-FROM node:22-bookworm-slim AS build
+FROM node:26-slim AS build
 WORKDIR /source
 COPY package.json package-lock.json ./
 RUN npm ci --ignore-scripts
 COPY . .
 RUN npm run build && npm prune --omit=dev --ignore-scripts
 
-FROM node:22-bookworm-slim
+FROM node:26-slim
 # tini reaps the hook scripts, which are detached from the daemon.
 RUN apt-get update \
   && apt-get install -y --no-install-recommends ca-certificates curl git jq tini \

@@ -1,6 +1,6 @@
 # A worker with git, gh and both agent CLIs. Add your project's toolchain to it.
 # docker build -f deploy/worker.Dockerfile -t adispatch-worker deploy
-FROM node:22-bookworm-slim
+FROM node:26-slim
 RUN apt-get update \
   && apt-get install -y --no-install-recommends ca-certificates curl gh git jq procps ripgrep \
   && rm -rf /var/lib/apt/lists/*

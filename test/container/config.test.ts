@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { load, settings, workflow } from "../config/directory.ts";
 
-const container = (keys = {}) => workflow({ execute: { type: "container", image: "node:22", ...keys } });
+const container = (keys = {}) => workflow({ execute: { type: "container", image: "node:26", ...keys } });
 const mount = (source: string, target = "/m") => ({ source, target, mode: "ro" });
 const mounting = (...mounts) => container({ mounts });
 const executeOf = (files) => load(files).config.workflows.w.execute;
