@@ -53,7 +53,7 @@ test.for([false, true])(
   "a full disk stops new starts and heals (restart meanwhile: %s)",
   async (restart, { project }) => {
     mkdirSync(project.write(CONFIG).dataDir);
-    execFileSync("mount", ["-t", "tmpfs", "-o", "size=8m", "tmpfs", project.dataDir]);
+    execFileSync("mount", ["-t", "tmpfs", "-o", "size=8m,mode=0700", "tmpfs", project.dataDir]);
     try {
       let { daemon, run } = await withWorker(project);
       const ballast = join(project.dataDir, "ballast");
