@@ -36,7 +36,13 @@ const shared = sharedDaemon(async (project) => {
     }),
     "items/1.md": item({}),
     "items/2.md": item({ labels: ["late"] }),
+    "items/3.md": item({}),
     ...workflows({
+      wordless: {
+        ...onLabel("never"),
+        execute: sh("true"),
+        on_success: [comment("{result.message}"), comment("done")],
+      },
       flaky: {
         execute: sh("true"),
         on_success: [
@@ -110,6 +116,12 @@ test.concurrent("a halted hook notifies, and a retry resumes it in the workspace
   expect(actionsOf(resumed)).toEqual(["publish succeeded 3", "after succeeded 1"]);
   expect(notes(project, "retried")).toEqual([run.id]);
   expect(await refusal(daemon, "POST", `/actions/${id}/retry`)).toBe("409 lifecycle_not_retryable");
+});
+
+test.concurrent("a comment that comes out blank is not posted, and its hook goes on", async () => {
+  const run = await runToEnd(shared.daemon, "wordless", { item: "3" });
+  expect(actionsOf(run)).toEqual(["on_success.0 succeeded 1", "on_success.1 succeeded 1"]);
+  expect(commentsOn(shared.project, 3)).toEqual(["done"]);
 });
 
 test.concurrent("skipping a failed action lets its hook go on", async () => {

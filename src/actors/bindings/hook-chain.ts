@@ -48,10 +48,10 @@ export function bindHookChain(core: Core): Binding<"hook-chain"> {
         return { type: "action.succeeded", effect: { comment: { ...found, reconciled: true } } };
       }),
 
-      postComment: attempt(async (run, action, signal) => ({
-        type: "action.succeeded",
-        effect: { comment: await postRemark(core, run, action, signal) },
-      })),
+      postComment: attempt(async (run, action, signal) => {
+        const comment = await postRemark(core, run, action, signal);
+        return { type: "action.succeeded", effect: comment ? { comment } : { unchanged: true } };
+      }),
 
       async probeSource({ runId }, { signal }) {
         try {

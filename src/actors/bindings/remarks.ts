@@ -22,16 +22,18 @@ export async function findRemark(
   return forgeOf(core, run).findReview(await reviewedNumber(core, run, signal), marker, options);
 }
 
+/** `null` for a comment with nothing to say, such as `{result.message}` of a run that gave none. */
 export async function postRemark(
   core: Core,
   run: RunEntry,
   action: ActionRecord,
   signal: AbortSignal,
-): Promise<PostedComment> {
+): Promise<PostedComment | null> {
   const { config, marker, options } = remarkOf(run, action, signal);
   const { item, tracker } = openSubject(core, run);
   const text = renderTemplate(config.message, await actionValues(core, run, action, signal));
   if (config.type === "source.comment") {
+    if (text.trim() === "") return null;
     const keyed = config.key ? { keyMarker: keyMarker(run.record.workflowId, config.key) } : {};
     signal.throwIfAborted();
     return tracker.postComment(item.id, text, marker, { ...options, ...keyed });
