@@ -3,20 +3,20 @@ import { execFile } from "node:child_process";
 import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
 import { cpuMs } from "../processes.ts";
-import type { Daemon } from "../subject.ts";
+import type { Daemon, Subject } from "../subject.ts";
 import { median, poll, repeat, timed } from "../timing.ts";
 
 export const medianMs = async (count: number, action: () => unknown) =>
   median(await repeat(count, () => timed(action)));
 
 /** The times of requests for `paths`, which are asked in turn for as long as `action` takes. */
-export async function latenciesDuring(daemon: Daemon, paths: string[], action: () => Promise<unknown>) {
+export async function latenciesDuring(subject: Subject, paths: string[], action: () => Promise<unknown>) {
   const latencies: number[] = [];
   let isOver = false;
   const done = action().finally(() => (isOver = true));
   const asking = async () => {
     while (!isOver) {
-      latencies.push(await timed(() => daemon.get(paths[latencies.length % paths.length])));
+      latencies.push(await timed(() => subject.get(paths[latencies.length % paths.length])));
       await sleep(5);
     }
   };
