@@ -148,6 +148,19 @@ test("a dead engine starts nothing, ends no run, and is caught up with once it i
   expect([await daemon.logOf(id), containersOf(id)]).toEqual(["heard\ntold\n", []]);
 });
 
+test("a cancel that the engine missed is carried out by a retry once it is back", async ({ project }) => {
+  const daemon = await startWith(project, { w: boxed("sleep 99", { cancel_grace: "0s" }) });
+  const id = await daemon.startRun("w");
+  await daemon.waitForRun(id, isRunning);
+  open(project, "engine-down");
+  await daemon.post(`/runs/${id}/cancel`);
+  await daemon.waitForRun(id, (run) => run.status === "recovery_pending");
+  rmSync(join(project.dir, "engine-down"));
+  await daemon.post(`/runs/${id}/recovery/retry`);
+  expect(await daemon.waitForRun(id)).toMatchObject({ status: "cancelled" });
+  expect(containersOf(id)).toEqual([]);
+});
+
 test("a container that a dead engine could not remove is removed by the next daemon", async ({ project }) => {
   const daemon = await startWith(project, { w: boxed("sleep 99", { cancel_grace: "0s" }) });
   const id = await daemon.startRun("w");
