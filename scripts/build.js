@@ -9,7 +9,7 @@ import { build } from "esbuild";
 const outdir = process.argv.slice(2).find((argument) => argument !== "--web") ?? "dist";
 const withWeb = outdir === "dist" || process.argv.includes("--web");
 
-// CommonJS, because Node 20 cannot give bytecode to an ES module. Names stay as they are, for stack traces.
+// CommonJS, because `vm` gives bytecode to an ES module only behind a flag. Names stay as they are, for stack traces.
 const common = {
   outdir,
   bundle: true,

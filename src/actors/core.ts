@@ -1,6 +1,5 @@
 import type * as Api from "../domain/api/replies.ts";
 import type { Agent, Config, Execute, Workflow } from "../domain/config/types.ts";
-import { Refusal } from "../domain/errors.ts";
 import { type Override, overridesOf, type WorkflowSettings } from "../domain/overrides.ts";
 import type { AgentAdapter } from "../domain/ports/agent.ts";
 import type { Checkouts } from "../domain/ports/checkouts.ts";
@@ -16,7 +15,6 @@ import type { RunScript } from "../domain/ports/scripts.ts";
 import type { OpenSource, Quota } from "../domain/ports/source.ts";
 import type { Store } from "../domain/ports/store.ts";
 import type { CredentialPause, Restraint } from "../domain/restraints.ts";
-import { didYouMean } from "../domain/suggest.ts";
 import type { Address } from "./addresses.ts";
 import type { Feed } from "./books/feed.ts";
 import type { Ledger } from "./books/ledger.ts";
@@ -90,13 +88,6 @@ export interface Core extends Ports {
   /** The latest results of each workflow's conditions, for diagnosis. */
   lastConditions: Map<string, Api.Check[]>;
   lastPlanningStep: Api.Status["scheduler"]["lastPlanningStep"];
-}
-
-export function workflowOf({ config }: Core, id: string): Workflow {
-  const workflow = Object.hasOwn(config.workflows, id) ? config.workflows[id] : undefined;
-  if (workflow) return workflow;
-  const hint = didYouMean(id, Object.keys(config.workflows));
-  throw new Refusal("config_unknown_workflow", `There is no workflow ${JSON.stringify(id)}.${hint}`);
 }
 
 export function settingsOf({ system: { overrides } }: Core, workflow: Workflow): WorkflowSettings {

@@ -1,4 +1,5 @@
 import type * as Api from "../domain/api/replies.ts";
+import { findWorkflow } from "../domain/config/find.ts";
 import type { Config } from "../domain/config/types.ts";
 import { Refusal } from "../domain/errors.ts";
 import type { Daemon } from "../domain/ports/daemon.ts";
@@ -11,7 +12,7 @@ import { parameterOptions } from "./commands/parameter-options.ts";
 import { cancelRun, resumeChain, retryRecovery } from "./commands/runs.ts";
 import { describeOverrides, override, reloadConfig } from "./commands/settings.ts";
 import { startByHand } from "./commands/start.ts";
-import { type Ports, workflowOf } from "./core.ts";
+import type { Ports } from "./core.ts";
 import type { EventOf } from "./durable/binding.ts";
 import { currentAllowance } from "./planning/allowances.ts";
 import { inspectActor, listActors } from "./reports/actors.ts";
@@ -76,14 +77,14 @@ export function createDaemon(ports: Ports, config: Config): { daemon: Daemon; li
     },
 
     workflows: () => describeWorkflows(core, Object.values(core.config.workflows)),
-    workflow: async (id) => describeWorkflowInDetail(core, workflowOf(core, id)),
+    workflow: async (id) => describeWorkflowInDetail(core, findWorkflow(core.config, id)),
     async overrideWorkflow(id, patch) {
-      await override(core, workflowOf(core, id).id, patch);
-      return describeWorkflow(core, workflowOf(core, id));
+      await override(core, findWorkflow(core.config, id).id, patch);
+      return describeWorkflow(core, findWorkflow(core.config, id));
     },
-    dryRun: async (id) => dryRun(core, workflowOf(core, id)),
+    dryRun: async (id) => dryRun(core, findWorkflow(core.config, id)),
     why: (item) => why(core, item),
-    parameterOptions: async (id, name) => parameterOptions(core, workflowOf(core, id), name),
+    parameterOptions: async (id, name) => parameterOptions(core, findWorkflow(core.config, id), name),
     start: (id, request) => startByHand(core, id, request),
 
     cancel: (runId, reason) => cancelRun(core, runId, reason),
@@ -129,7 +130,7 @@ export function createDaemon(ports: Ports, config: Config): { daemon: Daemon; li
 export function dryRunAlone(ports: Ports, config: Config, workflowId: string): Promise<Api.DryRun> {
   const { core } = createRuntime(ports, config);
   core.system.gate = "running";
-  const workflow = workflowOf(core, workflowId);
+  const workflow = findWorkflow(core.config, workflowId);
   const { restraint } = currentAllowance(core, workflow);
   if (restraint) core.restraints.set(workflowId, restraint);
   return dryRun(core, workflow);

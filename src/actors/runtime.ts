@@ -22,7 +22,7 @@ import { SpendBook } from "./books/spend-book.ts";
 import { Tally } from "./books/tally.ts";
 import type { Core, Ports } from "./core.ts";
 import { Host } from "./durable/host.ts";
-import { type Committed, Journal, waiter } from "./durable/journal.ts";
+import { type Committed, Journal } from "./durable/journal.ts";
 import { dropReservation } from "./planning/reserve.ts";
 import { rebuildRun, supervisor } from "./supervisor.ts";
 
@@ -40,7 +40,7 @@ export function createRuntime(ports: Ports, config: Config): Runtime {
   const core = createCore(ports, config, (...notification) => outbox.notify(...notification));
   const { host } = core;
   const outbox = new Outbox(core);
-  const stopped = waiter<RunRecord[]>();
+  const stopped = Promise.withResolvers<RunRecord[]>();
   const directChildren = childDirector(core);
 
   let systemLoss: string | null = null;

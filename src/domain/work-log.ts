@@ -34,9 +34,9 @@ export function withReport(log: WorkLog, { call, ...news }: AgentReport): WorkLo
 }
 
 /** A resumed conversation is charged only what is new. */
-export function agentUsageOf(log: WorkLog, countsWholeConversation: boolean, price: Price | null): Usage {
+export function agentUsageOf(log: WorkLog, price: Price | null): Usage {
   const { usage } = log.report;
-  const earlier = countsWholeConversation ? log.resumed?.usage : undefined;
+  const earlier = log.resumed?.usage;
   return priced(usage ? (earlier ? usageBeyond(usage, earlier) : usage) : log.calls.usage, price);
 }
 

@@ -10,5 +10,5 @@ test.each([
   ["failed at once with totals of zero", { usage: tokens(0) }],
 ])("a job is charged in full after one that %s", (_, report) => {
   const first = withReport(newWorkLog(null), { sessionId: "s", usage: tokens(1000) });
-  expect(agentUsageOf(after(after(first, report), { usage: tokens(1500) }), true, null).inputTokens).toBe(500);
+  expect(agentUsageOf(after(after(first, report), { usage: tokens(1500) }), null).inputTokens).toBe(500);
 });

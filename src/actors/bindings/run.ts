@@ -1,4 +1,4 @@
-import { formatDuration } from "../../domain/duration.ts";
+import { formatDuration, SECOND } from "../../domain/duration.ts";
 import { notStarted } from "../../domain/endings.ts";
 import { messageOf } from "../../domain/errors.ts";
 import { iso, type RunRecord } from "../../domain/records.ts";
@@ -193,8 +193,8 @@ function recordEnding(core: Core, run: RunEntry, { ending, closingHook }: RunCon
 
 function logEnding({ logger }: Core, run: RunRecord): void {
   const { id: runId, workflowId, sourceItemKey: itemKey, status, businessResult, startedAt, finishedAt } = run;
-  const took =
-    startedAt && finishedAt ? ` after ${formatDuration(Date.parse(finishedAt) - Date.parse(startedAt))}` : "";
+  const ms = startedAt && finishedAt ? Date.parse(finishedAt) - Date.parse(startedAt) : null;
+  const took = ms === null ? "" : ` after ${formatDuration(ms < SECOND ? ms : ms - (ms % SECOND))}`;
   const ending =
     status === "completed" ? (businessResult === "failure" ? "reported failure" : "completed") : `ended ${status}`;
   const why = run.resultMessage?.split("\n", 1)[0]?.slice(0, 200) || run.finalReason;

@@ -55,12 +55,7 @@ function takeAgentReport(core: Core, run: RunEntry, report: AgentReport): void {
   const log = withReport(workLogOf(run), report);
   run.attach("work", log);
   if (!report.usage && !report.call) return;
-  const isNews = charge(
-    core,
-    run,
-    log,
-    agentUsageOf(log, core.agents[agent.name].countsWholeConversation, agent.price),
-  );
+  const isNews = charge(core, run, log, agentUsageOf(log, agent.price));
   const { costUsd, inputTokens, outputTokens } = run.record.usage;
   if (isNews)
     run.note("usage", { cost_usd: costUsd, input_tokens: inputTokens, output_tokens: outputTokens }, "worker");

@@ -85,7 +85,7 @@ export class Ledger {
   }
 
   setBlock(block: BlockRecord): void {
-    const blocks = inner(this.blocks, block.workflowId);
+    const blocks = this.blocks.getOrInsertComputed(block.workflowId, () => new Map());
     if (block.active) blocks.set(block.itemKey, block);
     else blocks.delete(block.itemKey);
   }
@@ -99,7 +99,7 @@ export class Ledger {
   }
 
   setStanding(standing: Standing): void {
-    const standings = inner(this.standings, standing.workflowId);
+    const standings = this.standings.getOrInsertComputed(standing.workflowId, () => new Map());
     if (standing.handled || standing.listening || standing.backoffUntil !== null)
       standings.set(standing.itemKey, standing);
     else standings.delete(standing.itemKey);
@@ -114,15 +114,9 @@ export class Ledger {
 
   private index(run: RunRecord): void {
     if (run.sourceItemKey === null) return;
-    const runs = inner(this.runsByItem, run.sourceItemKey);
+    const runs = this.runsByItem.getOrInsertComputed(run.sourceItemKey, () => new Map());
     if (this.activeRuns.has(run.id) || this.hooksAtWork.has(run.id)) runs.set(run.id, run);
     else runs.delete(run.id);
     if (runs.size === 0) this.runsByItem.delete(run.sourceItemKey);
   }
-}
-
-function inner<Key, Value>(outer: Map<string, Map<Key, Value>>, key: string): Map<Key, Value> {
-  let map = outer.get(key);
-  if (!map) outer.set(key, (map = new Map()));
-  return map;
 }

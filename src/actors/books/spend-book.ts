@@ -1,5 +1,4 @@
 import { DAY, QUARTER_HOUR } from "../../domain/duration.ts";
-import { getOrCreate } from "../../domain/maps.ts";
 import type { Store } from "../../domain/ports/store.ts";
 import type { SpendRecord } from "../../domain/records.ts";
 
@@ -29,7 +28,7 @@ export class SpendBook {
 
   private addCost(at: number, workflowId: string, costUsd: number): void {
     const quarter = at - (at % QUARTER_HOUR);
-    const costs = getOrCreate(this.quarters, quarter, () => new Map());
+    const costs = this.quarters.getOrInsertComputed(quarter, () => new Map());
     for (const key of ["", workflowId]) costs.set(key, (costs.get(key) ?? 0) + costUsd);
   }
 }

@@ -1,4 +1,3 @@
-import { getOrCreate } from "../../domain/maps.ts";
 import { Histogram } from "../../domain/metrics.ts";
 import type { Row } from "../../domain/ports/store.ts";
 import type { RunRecord } from "../../domain/records.ts";
@@ -45,7 +44,7 @@ export class Tally {
   }
 
   of(workflowId: string): WorkflowTally {
-    return getOrCreate(this.workflows, workflowId, () => new WorkflowTally());
+    return this.workflows.getOrInsertComputed(workflowId, () => new WorkflowTally());
   }
 
   private countStart({ createdAt, scheduledFor, startedAt }: RunRecord): void {

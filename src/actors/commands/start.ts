@@ -1,3 +1,4 @@
+import { findWorkflow } from "../../domain/config/find.ts";
 import type { Workflow } from "../../domain/config/types.ts";
 import { messageOf, Refusal } from "../../domain/errors.ts";
 import { resolveItemRef } from "../../domain/item-ref.ts";
@@ -6,7 +7,7 @@ import { resolveParameters } from "../../domain/parameters.ts";
 import type { Daemon } from "../../domain/ports/daemon.ts";
 import type { RunRecord } from "../../domain/records.ts";
 import { repositoryOf } from "../../domain/template-values.ts";
-import { type Core, sourceIdsOf, workflowOf } from "../core.ts";
+import { type Core, sourceIdsOf } from "../core.ts";
 import { readItem } from "../planning/proposals.ts";
 import { reserve } from "../planning/reserve.ts";
 import { committed, requireAccepting } from "./commit.ts";
@@ -18,7 +19,7 @@ export async function startByHand(
   id: string,
   request: Parameters<Daemon["start"]>[1],
 ): ReturnType<Daemon["start"]> {
-  const asked = workflowOf(core, id);
+  const asked = findWorkflow(core.config, id);
   requireAccepting(core);
   const given = request.parameters ?? {};
   const hasItems = asked.trigger.type === "source";
@@ -29,7 +30,7 @@ export async function startByHand(
   const item = key && (await fetchItem(core, key.sourceId, key.key));
 
   // Reading took time.
-  const workflow = workflowOf(core, id);
+  const workflow = findWorkflow(core.config, id);
   if (workflow !== asked) return startByHand(core, id, request);
   requireAccepting(core);
   if (item) requireLock(core, workflow, item.key);

@@ -247,9 +247,7 @@ export class Host implements Holder {
   }
 
   private logicOf(machine: MachineName): AnyStateMachine {
-    let logic = this.logics.get(machine);
-    if (!logic) this.logics.set(machine, (logic = bindMachine(machine, this.bindingOf(machine), this)));
-    return logic;
+    return this.logics.getOrInsertComputed(machine, () => bindMachine(machine, this.bindingOf(machine), this));
   }
 }
 

@@ -25,8 +25,8 @@ interface Entry {
 export class Journal {
   private pending = new Map<string | number, Entry>();
   private appended = 0;
-  private attempt: Waiter<string | null> | null = null;
-  private success: Waiter<void> | null = null;
+  private attempt: PromiseWithResolvers<string | null> | null = null;
+  private success: PromiseWithResolvers<void> | null = null;
   private scheduled = false;
   private cancelRetry: (() => void) | null = null;
   private closed = false;
@@ -65,13 +65,13 @@ export class Journal {
   attempted(): Promise<string | null> {
     if (this.closed) return Promise.resolve("the daemon is shutting down");
     this.schedule();
-    return (this.attempt ??= waiter()).promise;
+    return (this.attempt ??= Promise.withResolvers()).promise;
   }
 
   /** Settles once everything written so far is durable, however many tries that takes. */
   stored(): Promise<void> {
     if (!this.cancelRetry) this.schedule();
-    return (this.success ??= waiter()).promise;
+    return (this.success ??= Promise.withResolvers()).promise;
   }
 
   /** One last commit; later changes are not written. */
@@ -133,15 +133,4 @@ export class Journal {
       }
     }
   }
-}
-
-interface Waiter<Value> {
-  promise: Promise<Value>;
-  resolve: (value: Value) => void;
-}
-
-export function waiter<Value>(): Waiter<Value> {
-  let resolve!: (value: Value) => void;
-  const promise = new Promise<Value>((settle) => (resolve = settle));
-  return { promise, resolve };
 }

@@ -21,7 +21,6 @@ const ACCESS = {
 
 export const claude: AgentAdapter = {
   loginVariables: ["ANTHROPIC_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN", "ANTHROPIC_AUTH_TOKEN"],
-  countsWholeConversation: true,
   readLine: readClaudeLine,
   command: ({ agent, answerSchema, sessionId, maxCostUsd, isolated }) => ({
     command: "claude",

@@ -55,7 +55,6 @@ function editing({ isolated }: AgentRequest): string[] {
 
 export const codex: AgentAdapter = {
   loginVariables: LOGIN_VARIABLES,
-  countsWholeConversation: true,
   readLine: readCodexLine,
   command(request) {
     const { agent, answerSchema, sessionId, variables, isolated } = request;

@@ -26,8 +26,7 @@ export function systemClock(): Clock {
     now: () => Date.now(),
     defer: (callback) => void setImmediate(callback),
     at(instant, callback) {
-      const alarm = alarms.get(instant) ?? { callbacks: new Set<() => void>(), timer: arm(instant) };
-      alarms.set(instant, alarm);
+      const alarm = alarms.getOrInsertComputed(instant, () => ({ callbacks: new Set(), timer: arm(instant) }));
       const entry = () => callback();
       alarm.callbacks.add(entry);
       return () => {

@@ -1,6 +1,5 @@
 import { SourceError } from "../../domain/errors.ts";
 import type { Item } from "../../domain/item.ts";
-import { getOrCreate } from "../../domain/maps.ts";
 import { blockersOf, withDependencies } from "./dependencies.ts";
 import { isReadable, type Readable, type Reading } from "./folder.ts";
 
@@ -100,7 +99,7 @@ export class Catalog {
     if (reading) this.#believed.set(id, reading);
     else this.#believed.delete(id);
     for (const blocker of this.blockersOf(id)) {
-      getOrCreate(this.#dependents, blocker, () => new Set()).add(id);
+      this.#dependents.getOrInsertComputed(blocker, () => new Set()).add(id);
     }
     const changed = this.withDependents(id);
     for (const changedId of changed) this.#items.delete(changedId);

@@ -33,10 +33,9 @@ export function createFilesSources(deps: { logger: Logger; settleMs?: number }):
       webUrl,
       ...[closedWhen, fields].map((map) => Object.entries(map).sort()),
     ]);
-    const source =
-      sources.get(key) ?? filesSource(config, new ItemIndex(config, deps.logger, deps.settleMs ?? SETTLE_MS), inTurn);
-    sources.set(key, source);
-    return source;
+    return sources.getOrInsertComputed(key, () =>
+      filesSource(config, new ItemIndex(config, deps.logger, deps.settleMs ?? SETTLE_MS), inTurn),
+    );
   };
 }
 

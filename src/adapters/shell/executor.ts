@@ -34,8 +34,11 @@ export function createShellExecutor({ layout, secrets, baseEnv, shell, table, lo
   /** A wrapper is let go once nobody uses it and it has no process that we may need to find again. */
   async function using<T>(job: Job, use: (wrapper: WrapperProcess) => T | Promise<T>, release?: boolean): Promise<T> {
     const dir = layout.jobDir(job);
-    const entry = held.get(dir) ?? { wrapper: new WrapperProcess(dir, table), users: 0, released: false };
-    held.set(dir, entry);
+    const entry = held.getOrInsertComputed(dir, () => ({
+      wrapper: new WrapperProcess(dir, table),
+      users: 0,
+      released: false,
+    }));
     entry.users += 1;
     entry.released ||= release === true;
     try {

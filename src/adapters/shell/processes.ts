@@ -63,7 +63,7 @@ async function scanGroups(): Promise<Map<number, number[]>> {
   for (const [index, pid] of (await readdir("/proc")).map(Number).filter(Boolean).entries()) {
     if (index % 200 === 199) await nextTurn();
     const group = Number(statOfLiving(pid)?.[2]);
-    groups.set(group, (groups.get(group) ?? []).concat(pid));
+    groups.getOrInsert(group, []).push(pid);
   }
   return groups;
 }

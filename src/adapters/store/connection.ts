@@ -108,9 +108,7 @@ export class Connection {
   #use<T>(sql: string, call: (statement: Database.Statement) => T): T {
     this.#checkOpen();
     try {
-      let statement = this.#statements.get(sql);
-      if (!statement) this.#statements.set(sql, (statement = this.#database.prepare(sql)));
-      return call(statement);
+      return call(this.#statements.getOrInsertComputed(sql, () => this.#database.prepare(sql)));
     } catch (error) {
       // A statement that failed once can keep failing on good values.
       this.#statements.delete(sql);

@@ -39,8 +39,6 @@ export class Ids {
   }
 
   #highestOf(kind: IdKind): number {
-    const highest = this.#highest.get(kind) ?? this.db.number("select n from counters where name = ?", kind);
-    this.#highest.set(kind, highest);
-    return highest;
+    return this.#highest.getOrInsertComputed(kind, () => this.db.number("select n from counters where name = ?", kind));
   }
 }

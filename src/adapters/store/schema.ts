@@ -1,8 +1,6 @@
 // Each record is JSON beside the few columns that it is found by. Time columns are epoch ms.
 import { QUARTER_HOUR } from "../../domain/duration.ts";
 
-/** Spend is tallied by this span, since every zone's day begins on one. */
-
 const FIRST_TABLES = `
 create table counters (name text primary key, n integer not null) without rowid;
 
@@ -110,6 +108,7 @@ create table spend (
 );
 create index spend_by_time on spend (at);
 create index spend_of_item on spend (item_key, at) where item_key is not null;
+-- By the quarter of an hour, since every zone's day begins on one.
 create table spend_tallies (
   id integer primary key, at integer not null, workflow_id text not null,
   cost_usd real, input_tokens real, output_tokens real, unknown_runs integer not null, unique (at, workflow_id)

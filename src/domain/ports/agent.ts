@@ -43,7 +43,7 @@ export interface AgentReport {
   finished?: boolean;
   /** A `failed` one does not replace one of another kind; `null` withdraws an earlier one. */
   trouble?: AgentTrouble | null;
-  /** This job's totals, or the whole conversation's if the adapter says `countsWholeConversation`. */
+  /** The totals of the whole conversation, its earlier jobs included. */
   usage?: Usage;
   /** One model call's tokens, for a CLI that tells of them before it gives totals. An id counts once. */
   call?: { id: string; usage: Usage };
@@ -60,7 +60,6 @@ export interface AgentLine {
 export interface AgentAdapter {
   /** The variables that can hold its login. Workflows that share one of them share its usage limit. */
   loginVariables: string[];
-  countsWholeConversation: boolean;
   command(request: AgentRequest): AgentCommand;
   /** One line of its output, of either stream. Never throws; what it does not understand goes to the log as it is. */
   readLine(line: string, now: number): AgentLine;

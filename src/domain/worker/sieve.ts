@@ -12,8 +12,7 @@ export function createSieve(needles: string[]): Sieve {
   const byProbe = new Map<number, string[]>();
   for (const needle of needles.filter((each) => each.length >= WINDOW)) {
     for (let at = 0; at < STRIDE; at++) {
-      const probe = probeAt(needle, at);
-      byProbe.set(probe, [...(byProbe.get(probe) ?? []), needle]);
+      byProbe.getOrInsert(probeAt(needle, at), []).push(needle);
     }
   }
   return (text) => {
