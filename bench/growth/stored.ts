@@ -36,8 +36,10 @@ async function relaunch(daemon: Daemon) {
 
 async function backUp(daemon: Daemon) {
   const file = join(daemon.project.dir, "backup.db");
-  await probes.cli(daemon, `backup ${file}`);
+  const stall = await probes.longestStall(daemon, () => probes.cli(daemon, `backup ${file}`));
+  // Only now: deleting gigabytes holds up this process, which would count against the daemon.
   rmSync(file);
+  return stall;
 }
 
 /** Lets the oldest hundredth of the runs expire. */
@@ -95,7 +97,7 @@ async function compare(daemons: Daemon[], size: number, rounds: number): Promise
       (daemon) => probes.longestStall(daemon, slowQueries(daemon)),
       50,
     ),
-    await onLargeOnes("Longest stall in a backup", (daemon) => probes.longestStall(daemon, () => backUp(daemon)), 50),
+    await onLargeOnes("Longest stall in a backup", backUp, 50),
     await onLargeOnes("Longest stall in a sweep of 1% of the runs", sweep, 50),
   ];
 }

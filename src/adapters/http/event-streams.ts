@@ -2,6 +2,7 @@ import type { Readable } from "node:stream";
 import type { Daemon, LiveEvent } from "../../domain/ports/daemon.ts";
 import type { History } from "../../domain/ports/history.ts";
 import type { EventRecord } from "../../domain/records.ts";
+import { Audience } from "./audience.ts";
 import { toAction } from "./run-shapes.ts";
 import { StreamClient, type Frame } from "./stream-client.ts";
 
@@ -26,13 +27,10 @@ function liveFrame({ type, payload }: LiveEvent): Frame {
   return frame(type, type === "run.action" ? toAction(payload) : payload);
 }
 
-function concerns({ type, payload }: LiveEvent, runId: string | null): boolean {
-  return runId === null || type === "system.status" || ("runId" in payload && payload.runId === runId);
-}
-
 /** The open server-sent event streams. The daemon is subscribed to only while there is one. */
 export class EventStreams {
-  private readonly clients = new Set<StreamClient>();
+  /** By what they ask for. */
+  private readonly audiences = new Map<string, Audience>();
   private stopListening: (() => void) | null = null;
   private readonly daemon: Daemon;
   private readonly history: History;
@@ -43,15 +41,15 @@ export class EventStreams {
   }
 
   get size(): number {
-    return this.clients.size;
+    return this.audiences.values().reduce((sum, { clients }) => sum + clients.size, 0);
   }
 
   async open(runId: string | null, lastEventId: string | null, types?: string[]): Promise<Readable> {
     // Listening starts before the history is read, so that nothing falls between the two.
-    const client = new StreamClient(runId, types);
-    this.add(client);
+    const client = this.add(runId, types);
+    const replays = types?.includes("run.event") ?? true;
     try {
-      const { frames, seenUpTo } = await this.catchUp(runId, client.wants("run.event") ? lastEventId : null);
+      const { frames, seenUpTo } = await this.catchUp(runId, replays ? lastEventId : null);
       client.begin(frames, seenUpTo);
     } catch (error) {
       client.stream.destroy();
@@ -61,9 +59,12 @@ export class EventStreams {
   }
 
   close(): void {
-    for (const client of this.clients) {
-      this.remove(client);
-      client.end();
+    for (const [key, audience] of this.audiences) {
+      audience.flush();
+      for (const client of audience.clients) {
+        this.remove(key, client);
+        client.stream.end();
+      }
     }
   }
 
@@ -86,15 +87,19 @@ export class EventStreams {
     return { frames: [...opening(missed.length), ...missed.map(storedFrame)], seenUpTo: missed.at(-1)?.id ?? seen };
   }
 
-  private add(client: StreamClient): void {
-    this.clients.add(client);
-    client.stream.once("close", () => this.remove(client));
+  private add(runId: string | null, types: string[] | undefined): StreamClient {
+    const key = JSON.stringify([runId, types]);
+    const client = new StreamClient();
+    this.audiences.getOrInsertComputed(key, () => new Audience(runId, types)).join(client);
+    client.stream.once("close", () => this.remove(key, client));
     this.stopListening ??= this.listen();
+    return client;
   }
 
-  private remove(client: StreamClient): void {
-    this.clients.delete(client);
-    if (this.clients.size > 0) return;
+  private remove(key: string, client: StreamClient): void {
+    const clients = this.audiences.get(key)?.clients;
+    if (clients?.delete(client) && clients.size === 0) this.audiences.delete(key);
+    if (this.audiences.size > 0) return;
     this.stopListening?.();
     this.stopListening = null;
   }
@@ -102,11 +107,11 @@ export class EventStreams {
   private listen(): () => void {
     const unsubscribe = this.daemon.subscribe((event) => {
       let shared: Frame | undefined;
-      for (const client of this.clients) {
-        if (client.wants(event.type) && concerns(event, client.runId)) client.send((shared ??= liveFrame(event)));
+      for (const audience of this.audiences.values()) {
+        if (audience.wants(event)) audience.send((shared ??= liveFrame(event)));
       }
     });
-    const heartbeat = setInterval(() => this.clients.forEach((client) => client.send(HEARTBEAT)), HEARTBEAT_MS);
+    const heartbeat = setInterval(() => this.audiences.forEach((audience) => audience.send(HEARTBEAT)), HEARTBEAT_MS);
     return () => {
       unsubscribe();
       clearInterval(heartbeat);
