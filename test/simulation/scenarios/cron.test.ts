@@ -224,6 +224,15 @@ describe("catch_up: latest", () => {
     expect(world.slots("tick")).toEqual(["13:00 skipped_missed", "14:00 skipped_missed", "15:00 started"]);
   });
 
+  test("hours of suspend lead to one run, for the newest slot", async () => {
+    const world = started({ tick: HOURLY });
+    await world.pass(10 * MINUTE);
+    world.timeline.jump(3 * HOUR);
+    await world.pass(MINUTE);
+    expect(world.slots("tick")).toEqual(["13:00 skipped_missed", "14:00 skipped_missed", "15:00 started"]);
+    expect(world.runs()).toHaveLength(1);
+  });
+
   test("a slot that was owed before the downtime is replaced, not run as well", async () => {
     const world = started({ tick: HOURLY, job: BY_HAND }, ONE_AT_A_TIME);
     world.jobs.job = { durationMs: 90 * MINUTE };

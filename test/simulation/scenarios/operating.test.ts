@@ -87,6 +87,44 @@ describe("a restart", () => {
     expect(Date.parse(world.run(id).finishedAt)).toBe(process.exit.endedAt);
   });
 
+  test.each(["max_duration", "idle_timeout"])("does not put off %s, nor the SIGKILL after it", async (timeout) => {
+    const execute = shell("job", { timeout: { [timeout]: "10m" }, cancel_grace: "2m" });
+    const world = started({ job: { ...BY_HAND, execute } });
+    world.jobs.job = { durationMs: HOUR, silent: true, ignores: ["SIGTERM"] };
+    const { id, process } = await world.startWorker("job");
+    await world.pass(4 * MINUTE);
+    await world.restart(4 * MINUTE);
+    await world.pass(2 * MINUTE - SECOND);
+    expect(process.signals).toEqual([]);
+    await world.pass(2 * SECOND);
+    expect(process.signals).toEqual(["SIGTERM"]);
+    await world.restart(MINUTE);
+    await world.until(() => !world.run(id).active);
+    expect(world.run(id).status).toBe("timed_out");
+    expect((process.exit.endedAt - process.startedAt) / SECOND).toBeCloseTo(12 * 60, 0);
+  });
+
+  test("makes up at once for a timeout that passed while no daemon ran", async () => {
+    const world = started({ job: { ...BY_HAND, execute: shell("job", { timeout: { max_duration: "10m" } }) } });
+    world.jobs.job = { durationMs: DAY };
+    const { id } = await world.startWorker("job");
+    await world.restart(HOUR);
+    await world.pass(SECOND);
+    expect(world.run(id)).toMatchObject({ status: "timed_out", finalReason: "max duration exceeded" });
+  });
+
+  test("does not put off the timeout of a hook's script", async () => {
+    const script = shell("report", { timeout: "10m", retry: { max_attempts: 1 } });
+    const world = started({ job: { ...BY_HAND, on_success: [script] } });
+    world.jobs.report = { durationMs: HOUR };
+    await world.startWorker("job");
+    await world.pass(4 * MINUTE);
+    await world.restart(4 * MINUTE);
+    await world.until(() => world.processes.living.length === 0);
+    const [, { startedAt, exit }] = world.processes.all;
+    expect((exit.endedAt - startedAt) / SECOND).toBeCloseTo(10 * 60, 0);
+  });
+
   test("after a reboot ends the run as crashed, runs its hook and does not count it", async () => {
     const world = started({ coder: { ...onLabel("ready"), on_crash: [comment("crashed")] } });
     const { id } = await world.startWorker("coder", world.tracker.add());
