@@ -24,8 +24,8 @@ export type Reading = Readable | SourceError | null;
 export class Folder {
   /** Markdown files whose names make no item, as of the last listing. */
   strays: string[] = [];
-  #names = new Map<string, string[]>();
-  readonly #last = new Map<string, { path: string; signature: string | null; reading: Reading }>();
+  private names = new Map<string, string[]>();
+  private readonly last = new Map<string, { path: string; signature: string | null; reading: Reading }>();
   private readonly config: FilesSourceConfig;
 
   constructor(config: FilesSourceConfig) {
@@ -34,18 +34,18 @@ export class Folder {
 
   /** Reads the names only, and gives their ids. */
   listIds(): string[] {
-    const names = this.#inFolder(readdirSync as (path: string) => string[]);
-    this.#names = new Map();
+    const names = this.inFolder(readdirSync as (path: string) => string[]);
+    this.names = new Map();
     this.strays = names.filter((name) => !this.learn(name) && /^(?![._]|readme\b).*\.(md|markdown)$/i.test(name));
-    return [...this.#names.keys()];
+    return [...this.names.keys()];
   }
 
   /** Takes note of a name that may be in the folder, and gives its id. */
   learn(name: string): string | undefined {
     const id = idOfName(name);
     if (id === undefined) return undefined;
-    const names = this.#names.get(id) ?? [];
-    if (!names.includes(name)) this.#names.set(id, [...names, name].sort());
+    const names = this.names.get(id) ?? [];
+    if (!names.includes(name)) this.names.set(id, [...names, name].sort());
     return id;
   }
 
@@ -54,18 +54,18 @@ export class Folder {
    * itself is out of reach.
    */
   read(id: string, trustTimes: boolean): Reading {
-    const files = (this.#names.get(id) ?? []).flatMap((name) => {
-      const stats = this.#inFolder((folder) => statOf(join(folder, name)));
+    const files = (this.names.get(id) ?? []).flatMap((name) => {
+      const stats = this.inFolder((folder) => statOf(join(folder, name)));
       return stats ? [{ name, stats }] : [];
     });
     const [file, twin] = files;
     if (!file) {
-      this.#inFolder(statSync);
-      this.#names.delete(id);
-      this.#last.delete(id);
+      this.inFolder(statSync);
+      this.names.delete(id);
+      this.last.delete(id);
       return null;
     }
-    this.#names.set(
+    this.names.set(
       id,
       files.map(({ name }) => name),
     );
@@ -73,17 +73,17 @@ export class Folder {
     if (twin)
       return sourceErrorOf(new FileProblem(1, `${twin.name} has the same number. Renumber one of them.`), path, "read");
 
-    const last = this.#last.get(id);
+    const last = this.last.get(id);
     const signature = signatureOf(file.stats);
     if (trustTimes && last?.path === path && last.signature === signature) return last.reading;
-    const reading = this.#load(id, path, file.stats, last?.reading ?? null);
+    const reading = this.load(id, path, file.stats, last?.reading ?? null);
     const lasting = reading !== null && !(reading instanceof SourceError && reading.kind === "outage");
     const aged = Date.now() - file.stats.ctimeMs > TIMESTAMP_STEP_MS;
-    this.#last.set(id, { path, signature: lasting && aged ? signature : null, reading });
+    this.last.set(id, { path, signature: lasting && aged ? signature : null, reading });
     return reading;
   }
 
-  #load(id: string, path: string, stats: Stats, last: Reading): Reading {
+  private load(id: string, path: string, stats: Stats, last: Reading): Reading {
     try {
       const file = { id, path, text: readText(path, stats), modifiedAt: iso(Math.floor(stats.mtimeMs)) };
       const known = isReadable(last) ? last.file : null;
@@ -94,7 +94,7 @@ export class Folder {
     }
   }
 
-  #inFolder<T>(look: (folder: string) => T): T {
+  private inFolder<T>(look: (folder: string) => T): T {
     const { path, id } = this.config;
     try {
       return look(path);

@@ -18,17 +18,17 @@ type Listener = Parameters<Source["watch"]>[0];
 
 /** Keeps the catalog in step with the folder, reading as few files as it can. */
 export class ItemIndex {
-  readonly #folder: Folder;
-  readonly #catalog: Catalog;
-  readonly #listeners = new Set<Listener>();
+  private readonly folder: Folder;
+  private readonly catalog: Catalog;
+  private readonly listeners = new Set<Listener>();
   /** By subject, so that a warning is logged once, and again only if it returns. */
-  readonly #logged = new Map<string, string[]>();
-  readonly #touched = new Set<string>();
-  #changed: Set<string> | "all" | null = null;
-  #watch: FolderWatch | null = null;
-  #scannedAt: number | null = null;
-  #mustScan = true;
-  #catchingUp: Promise<void> | null = null;
+  private readonly logged = new Map<string, string[]>();
+  private readonly touched = new Set<string>();
+  private changed: Set<string> | "all" | null = null;
+  private folderWatch: FolderWatch | null = null;
+  private scannedAt: number | null = null;
+  private mustScan = true;
+  private catchingUp: Promise<void> | null = null;
   private readonly config: FilesSourceConfig;
   private readonly logger: Logger;
   private readonly settleMs: number;
@@ -37,124 +37,124 @@ export class ItemIndex {
     this.config = config;
     this.logger = logger;
     this.settleMs = settleMs;
-    this.#folder = new Folder(config);
-    this.#catalog = new Catalog(settleMs, {
+    this.folder = new Folder(config);
+    this.catalog = new Catalog(settleMs, {
       // The first reading of the folder is no news.
-      changed: (ids) => this.#scannedAt !== null && this.#report(ids),
-      doubted: (id) => setTimeout(() => this.#touch(id), settleMs + LOOK_AGAIN_MS).unref(),
-      warned: (id, warnings) => this.#warn(id, warnings),
+      changed: (ids) => this.scannedAt !== null && this.report(ids),
+      doubted: (id) => setTimeout(() => this.touch(id), settleMs + LOOK_AGAIN_MS).unref(),
+      warned: (id, warnings) => this.warn(id, warnings),
     });
   }
 
   async all(): Promise<Item[]> {
-    if (!this.#watch?.isLive() || performance.now() - (this.#scannedAt ?? 0) > RESCAN_AFTER_MS) {
-      this.#mustScan ||= this.#catchingUp === null;
+    if (!this.folderWatch?.isLive() || performance.now() - (this.scannedAt ?? 0) > RESCAN_AFTER_MS) {
+      this.mustScan ||= this.catchingUp === null;
     }
-    await this.#patiently(() => this.#catchUp());
-    return this.#catalog.ids().flatMap((id) => this.#catalog.item(id) ?? []);
+    await this.patiently(() => this.catchUp());
+    return this.catalog.ids().flatMap((id) => this.catalog.item(id) ?? []);
   }
 
   /** Reads the item and its blockers from disk, and waits out a save that is under way. */
   async current(id: string, signal?: AbortSignal): Promise<Readable | null> {
-    while (await this.#patiently(async () => this.#readWithBlockers(id))) {
+    while (await this.patiently(async () => this.readWithBlockers(id))) {
       await sleep(LOOK_AGAIN_MS);
       if (signal?.aborted) throw new SourceError("outage", `Reading item ${id} was interrupted.`);
     }
-    const reading = this.#catalog.reading(id);
+    const reading = this.catalog.reading(id);
     if (reading instanceof SourceError) throw reading;
-    return reading && { file: reading.file, item: this.#catalog.item(id) ?? reading.item };
+    return reading && { file: reading.file, item: this.catalog.item(id) ?? reading.item };
   }
 
   warnings(): string[] {
-    return [...this.#catalog.warnings(), ...this.#strayWarnings()];
+    return [...this.catalog.warnings(), ...this.strayWarnings()];
   }
 
   watch(onChange: Listener): () => void {
     const listener: Listener = (ids) => onChange(ids);
-    this.#listeners.add(listener);
-    if (!this.#watch) {
-      this.#mustScan = true;
-      this.#watch = watchFolder(this.config.path, {
-        touched: (name) => this.#touch(this.#folder.learn(name)),
+    this.listeners.add(listener);
+    if (!this.folderWatch) {
+      this.mustScan = true;
+      this.folderWatch = watchFolder(this.config.path, {
+        touched: (name) => this.touch(this.folder.learn(name)),
         replaced: () => {
-          this.#mustScan = true;
-          this.#report("all");
+          this.mustScan = true;
+          this.report("all");
         },
         failed: (error) =>
-          this.#warn("watch", [
+          this.warn("watch", [
             `${this.config.path} cannot be watched, so changes wait for the next poll: ${messageOf(error)}`,
           ]),
       });
     }
     return () => {
-      this.#listeners.delete(listener);
-      if (this.#listeners.size > 0) return;
-      this.#watch?.stop();
-      this.#watch = null;
+      this.listeners.delete(listener);
+      if (this.listeners.size > 0) return;
+      this.folderWatch?.stop();
+      this.folderWatch = null;
     };
   }
 
   /** Returns whether any of them is in doubt. */
-  #readWithBlockers(id: string): boolean {
+  private readWithBlockers(id: string): boolean {
     let listed = false;
     const readOne = (wanted: string): boolean => {
-      let reading = this.#folder.read(wanted, false);
+      let reading = this.folder.read(wanted, false);
       if (reading === null && !listed) {
         // It may be new, or have a new name.
-        this.#folder.listIds();
+        this.folder.listIds();
         listed = true;
-        reading = this.#folder.read(wanted, false);
+        reading = this.folder.read(wanted, false);
       }
-      this.#catalog.note(wanted, reading);
-      return this.#catalog.isInDoubt(wanted);
+      this.catalog.note(wanted, reading);
+      return this.catalog.isInDoubt(wanted);
     };
-    return readOne(id) || this.#catalog.blockersOf(id).map(readOne).includes(true);
+    return readOne(id) || this.catalog.blockersOf(id).map(readOne).includes(true);
   }
 
-  #touch(id: string | undefined): void {
+  private touch(id: string | undefined): void {
     if (id === undefined) return;
-    this.#touched.add(id);
-    const unseen = this.#scannedAt === null;
+    this.touched.add(id);
+    const unseen = this.scannedAt === null;
     void setImmediate()
-      .then(() => this.#catchUp())
-      .then(() => unseen && this.#report(this.#catalog.withDependents(id)))
+      .then(() => this.catchUp())
+      .then(() => unseen && this.report(this.catalog.withDependents(id)))
       // The folder is out of reach. The next listing says so, and the watch tells when it is back.
       .catch(() => {});
   }
 
-  #catchUp(): Promise<void> {
-    if (!this.#mustScan && this.#touched.size === 0) return this.#catchingUp ?? Promise.resolve();
+  private catchUp(): Promise<void> {
+    if (!this.mustScan && this.touched.size === 0) return this.catchingUp ?? Promise.resolve();
     // Deferred, so that it cannot end before it is stored.
-    return (this.#catchingUp ??= Promise.resolve().then(() => this.#readWhatIsDue()));
+    return (this.catchingUp ??= Promise.resolve().then(() => this.readWhatIsDue()));
   }
 
-  async #readWhatIsDue(): Promise<void> {
+  private async readWhatIsDue(): Promise<void> {
     try {
-      while (this.#mustScan || this.#touched.size > 0) {
-        if (this.#mustScan) await this.#scan();
-        const touched = [...this.#touched];
-        this.#touched.clear();
-        await this.#read(touched, false);
+      while (this.mustScan || this.touched.size > 0) {
+        if (this.mustScan) await this.scan();
+        const touched = [...this.touched];
+        this.touched.clear();
+        await this.read(touched, false);
       }
     } catch (error) {
-      this.#mustScan = true;
+      this.mustScan = true;
       throw error;
     } finally {
-      this.#catchingUp = null;
+      this.catchingUp = null;
     }
   }
 
-  async #scan(): Promise<void> {
-    this.#mustScan = false;
-    await this.#read(new Set([...this.#folder.listIds(), ...this.#catalog.ids()]), true);
-    this.#scannedAt = performance.now();
-    this.#warn("names", this.#strayWarnings());
+  private async scan(): Promise<void> {
+    this.mustScan = false;
+    await this.read(new Set([...this.folder.listIds(), ...this.catalog.ids()]), true);
+    this.scannedAt = performance.now();
+    this.warn("names", this.strayWarnings());
   }
 
-  async #read(ids: Iterable<string>, trustTimes: boolean): Promise<void> {
+  private async read(ids: Iterable<string>, trustTimes: boolean): Promise<void> {
     let turnStart = performance.now();
     for (const id of ids) {
-      this.#catalog.note(id, this.#folder.read(id, trustTimes));
+      this.catalog.note(id, this.folder.read(id, trustTimes));
       if (performance.now() - turnStart < WORK_PER_TURN_MS) continue;
       await setImmediate();
       turnStart = performance.now();
@@ -162,10 +162,10 @@ export class ItemIndex {
   }
 
   /** A folder that was there may be in the middle of being replaced. */
-  async #patiently<T>(read: () => Promise<T>): Promise<T> {
+  private async patiently<T>(read: () => Promise<T>): Promise<T> {
     const deadline = performance.now() + this.settleMs;
     for (;;) {
-      const lastTry = performance.now() >= deadline || this.#catalog.isEmpty();
+      const lastTry = performance.now() >= deadline || this.catalog.isEmpty();
       try {
         return await read();
       } catch (error) {
@@ -176,29 +176,29 @@ export class ItemIndex {
   }
 
   /** Gathers a turn's changes into one call. */
-  #report(ids: string[] | "all"): void {
-    if (this.#listeners.size === 0) return;
-    if (this.#changed === null) void setImmediate().then(() => this.#tellListeners());
-    this.#changed = ids === "all" ? ids : (this.#changed ?? new Set());
-    if (this.#changed !== "all") for (const id of ids) this.#changed.add(id);
+  private report(ids: string[] | "all"): void {
+    if (this.listeners.size === 0) return;
+    if (this.changed === null) void setImmediate().then(() => this.tellListeners());
+    this.changed = ids === "all" ? ids : (this.changed ?? new Set());
+    if (this.changed !== "all") for (const id of ids) this.changed.add(id);
   }
 
-  #tellListeners(): void {
-    const changed = this.#changed === "all" ? "all" : [...(this.#changed ?? [])];
-    this.#changed = null;
-    for (const listener of this.#listeners) listener(changed);
+  private tellListeners(): void {
+    const changed = this.changed === "all" ? "all" : [...(this.changed ?? [])];
+    this.changed = null;
+    for (const listener of this.listeners) listener(changed);
   }
 
-  #strayWarnings(): string[] {
-    return this.#folder.strays.map(
+  private strayWarnings(): string[] {
+    return this.folder.strays.map(
       (name) => `${join(this.config.path, name)}:1: This name makes no item. Rename it to <number>-<slug>.md.`,
     );
   }
 
-  #warn(subject: string, warnings: string[]): void {
-    const logged = new Set(this.#logged.get(subject));
+  private warn(subject: string, warnings: string[]): void {
+    const logged = new Set(this.logged.get(subject));
     for (const warning of warnings) if (!logged.has(warning)) this.logger.warn(warning, { sourceId: this.config.id });
-    if (warnings.length > 0) this.#logged.set(subject, warnings);
-    else this.#logged.delete(subject);
+    if (warnings.length > 0) this.logged.set(subject, warnings);
+    else this.logged.delete(subject);
   }
 }

@@ -9,32 +9,32 @@ type Columns = Record<string, unknown>;
 
 /** The writer's connection: cached statements, checked values, and a way back from every failure. */
 export class Connection {
-  #database: Database.Database;
-  readonly #statements = new Map<string, Database.Statement>();
-  #readOnly = false;
+  private database: Database.Database;
+  private readonly statements = new Map<string, Database.Statement>();
+  private readOnly = false;
   readonly path: string;
 
   constructor(path: string) {
     this.path = path;
     keepIndexWritable(path);
-    this.#database = this.#open();
+    this.database = this.open();
   }
 
   /** Not cached; may hold several statements. */
   exec(sql: string): void {
-    this.#database.exec(sql);
+    this.database.exec(sql);
   }
 
   run(sql: string, ...values: Value[]): Database.RunResult {
-    return this.#use(sql, (statement) => statement.run(values.map(bindable)));
+    return this.use(sql, (statement) => statement.run(values.map(bindable)));
   }
 
   row(sql: string, ...values: Value[]): Columns | undefined {
-    return this.#use(sql, (statement) => statement.get(values.map(bindable)) as Columns | undefined);
+    return this.use(sql, (statement) => statement.get(values.map(bindable)) as Columns | undefined);
   }
 
   rows(sql: string, ...values: Value[]): Columns[] {
-    return this.#use(sql, (statement) => statement.all(values.map(bindable)) as Columns[]);
+    return this.use(sql, (statement) => statement.all(values.map(bindable)) as Columns[]);
   }
 
   /** The column `n` of the first row; 0 if there is none. */
@@ -52,34 +52,34 @@ export class Connection {
   }
 
   transaction<T>(work: () => T): T {
-    this.#checkOpen();
-    if (this.#readOnly) this.#reopenForWriting();
+    this.checkOpen();
+    if (this.readOnly) this.reopenForWriting();
     try {
       this.exec("begin immediate");
       const result = work();
       this.exec("commit");
       return result;
     } catch (error) {
-      this.#readOnly = resultCode(error) === SQLITE.READONLY;
+      this.readOnly = resultCode(error) === SQLITE.READONLY;
       // After a full disk or an I/O error, SQLite has already rolled back.
-      if (this.#database.inTransaction) this.exec("rollback");
+      if (this.database.inTransaction) this.exec("rollback");
       throw explained(error, this.path);
     }
   }
 
   close(): void {
-    if (!this.#database.open) return;
+    if (!this.database.open) return;
     try {
       // libsql really closes only once its statements are collected, too late to fold the log into the file.
       this.exec("pragma wal_checkpoint(truncate)");
     } catch {
       // The log stays, and the next start reads it.
     }
-    this.#statements.clear();
-    this.#database.close();
+    this.statements.clear();
+    this.database.close();
   }
 
-  #open(): Database.Database {
+  private open(): Database.Database {
     const database = new Database(this.path, { timeout: LOCK_WAIT_MS });
     try {
       database.exec("pragma synchronous = full; pragma journal_size_limit = 16777216; pragma temp_store = memory");
@@ -91,27 +91,27 @@ export class Connection {
   }
 
   /** A connection that found its file read-only stays so, whatever happens to the file. */
-  #reopenForWriting(): void {
+  private reopenForWriting(): void {
     accessSync(this.path, constants.W_OK);
-    const database = this.#open();
-    this.#statements.clear();
-    this.#database.close();
-    this.#database = database;
-    this.#readOnly = false;
+    const database = this.open();
+    this.statements.clear();
+    this.database.close();
+    this.database = database;
+    this.readOnly = false;
   }
 
   /** libsql aborts the process when a closed connection is used. */
-  #checkOpen(): void {
-    if (!this.#database.open) throw new Error(`The database ${this.path} is closed.`);
+  private checkOpen(): void {
+    if (!this.database.open) throw new Error(`The database ${this.path} is closed.`);
   }
 
-  #use<T>(sql: string, call: (statement: Database.Statement) => T): T {
-    this.#checkOpen();
+  private use<T>(sql: string, call: (statement: Database.Statement) => T): T {
+    this.checkOpen();
     try {
-      return call(this.#statements.getOrInsertComputed(sql, () => this.#database.prepare(sql)));
+      return call(this.statements.getOrInsertComputed(sql, () => this.database.prepare(sql)));
     } catch (error) {
       // A statement that failed once can keep failing on good values.
-      this.#statements.delete(sql);
+      this.statements.delete(sql);
       throw explained(error, this.path);
     }
   }

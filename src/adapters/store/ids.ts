@@ -5,8 +5,8 @@ type IdKind = Parameters<Store["nextId"]>[0];
 
 /** Ids are given out from memory, and the highest goes into the next commit, so none returns after a restart. */
 export class Ids {
-  readonly #highest = new Map<IdKind, number>();
-  readonly #unsaved = new Set<IdKind>();
+  private readonly highest = new Map<IdKind, number>();
+  private readonly unsaved = new Set<IdKind>();
   private readonly db: Connection;
 
   constructor(db: Connection) {
@@ -14,31 +14,31 @@ export class Ids {
   }
 
   next(kind: IdKind): number {
-    const id = this.#highestOf(kind) + 1;
+    const id = this.highestOf(kind) + 1;
     this.use(kind, id);
     return id;
   }
 
   use(kind: IdKind, id: number): void {
-    if (!(id > this.#highestOf(kind))) return;
-    this.#highest.set(kind, id);
-    this.#unsaved.add(kind);
+    if (!(id > this.highestOf(kind))) return;
+    this.highest.set(kind, id);
+    this.unsaved.add(kind);
   }
 
   /** Runs `work` in a transaction that also stores the counters. */
   savedWith<T>(work: () => T): T {
     const result = this.db.transaction(() => {
       const written = work();
-      for (const kind of this.#unsaved) {
-        this.db.run("insert or replace into counters values (?, ?)", kind, this.#highestOf(kind));
+      for (const kind of this.unsaved) {
+        this.db.run("insert or replace into counters values (?, ?)", kind, this.highestOf(kind));
       }
       return written;
     });
-    this.#unsaved.clear();
+    this.unsaved.clear();
     return result;
   }
 
-  #highestOf(kind: IdKind): number {
-    return this.#highest.getOrInsertComputed(kind, () => this.db.number("select n from counters where name = ?", kind));
+  private highestOf(kind: IdKind): number {
+    return this.highest.getOrInsertComputed(kind, () => this.db.number("select n from counters where name = ?", kind));
   }
 }

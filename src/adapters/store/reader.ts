@@ -11,9 +11,9 @@ import { bindable, explained, missing, recordOf, type Value } from "./values.ts"
 
 /** The read-only connection. It is opened on first use, so that a start-up does not pay for the client library. */
 export class Reader {
-  #client: Promise<Client> | undefined;
-  #closed = false;
-  readonly #inTurn = createTurns();
+  private client: Promise<Client> | undefined;
+  private closed = false;
+  private readonly inTurn = createTurns();
   private readonly path: string;
 
   constructor(path: string) {
@@ -21,18 +21,18 @@ export class Reader {
   }
 
   rows(sql: string, ...values: Value[]): Promise<Row[]> {
-    return this.#use(async (client) => (await client.execute(sql, values.map(bindable))).rows);
+    return this.use(async (client) => (await client.execute(sql, values.map(bindable))).rows);
   }
 
   /** All statements see the same moment. */
   together(...statements: Sql[]): Promise<Row[][]> {
     const batch = statements.map(bound);
-    return this.#use(async (client) => (await client.batch(batch, "deferred")).map((result) => result.rows));
+    return this.use(async (client) => (await client.batch(batch, "deferred")).map((result) => result.rows));
   }
 
   /** Like `together`, for statements that may visit very many rows. One set runs at a time, off the event loop. */
   slowly(...statements: Sql[]): Promise<Row[][]> {
-    return this.#inTurn("", () => this.#use(() => readInThread<Row>(resolve(this.path), statements.map(bound))));
+    return this.inTurn("", () => this.use(() => readInThread<Row>(resolve(this.path), statements.map(bound))));
   }
 
   async records<T>(sql: string, ...values: Value[]): Promise<T[]> {
@@ -53,18 +53,18 @@ export class Reader {
   }
 
   close(): void {
-    this.#closed = true;
-    this.#client?.then((client) => client.close()).catch(() => {});
+    this.closed = true;
+    this.client?.then((client) => client.close()).catch(() => {});
   }
 
-  async #use<T>(read: (client: Client) => Promise<T>): Promise<T> {
-    if (this.#closed) throw new Error(`The database ${this.path} is closed.`);
+  private async use<T>(read: (client: Client) => Promise<T>): Promise<T> {
+    if (this.closed) throw new Error(`The database ${this.path} is closed.`);
     try {
-      this.#client ??= connect(this.path).catch((error: unknown) => {
-        this.#client = undefined;
+      this.client ??= connect(this.path).catch((error: unknown) => {
+        this.client = undefined;
         throw error;
       });
-      return await read(await this.#client);
+      return await read(await this.client);
     } catch (error) {
       throw explained(error, this.path);
     }
