@@ -1,5 +1,5 @@
 import type * as Api from "../domain/api/replies.ts";
-import type { Agent, Config, Execute, Workflow } from "../domain/config/types.ts";
+import type { Agent, Config, Execute, SourceConfig, Workflow } from "../domain/config/types.ts";
 import { type Override, overridesOf, type WorkflowSettings } from "../domain/overrides.ts";
 import type { AgentAdapter } from "../domain/ports/agent.ts";
 import type { Checkouts } from "../domain/ports/checkouts.ts";
@@ -100,4 +100,8 @@ export function globalLimit({ system, config }: Core): number {
 
 export function sourceIdsOf({ trigger }: Workflow): string[] {
   return trigger.sources ?? [];
+}
+
+export function sourcesOf({ config }: Core, workflow: Workflow): SourceConfig[] {
+  return sourceIdsOf(workflow).flatMap((id) => config.sources[id] ?? []);
 }

@@ -23,7 +23,10 @@ export type SourceEvent =
 
 type Args = { context: SourceContext };
 const ofSource = ({ context }: Args) => ({ sourceId: context.sourceId });
-const untilNextPoll = ({ context }: Args) => ({ until: context.nextPollAt, send: "poll.due" });
+const untilNextPoll = {
+  src: "timer",
+  input: ({ context }: Args) => ({ until: context.nextPollAt, send: "poll.due" }),
+} as const;
 
 export const sourceMachine = setup({
   types: {} as { input: { sourceId: string }; context: SourceContext; events: Stamped<SourceEvent> },
@@ -93,10 +96,10 @@ export const sourceMachine = setup({
             ],
           },
         },
-        waiting: { invoke: { src: "timer", input: untilNextPoll }, on: { "poll.due": "polling" } },
-        backingOff: { invoke: { src: "timer", input: untilNextPoll }, on: { "poll.due": "polling" } },
+        waiting: { invoke: untilNextPoll, on: { "poll.due": "polling" } },
+        backingOff: { invoke: untilNextPoll, on: { "poll.due": "polling" } },
         rateLimited: {
-          invoke: { src: "timer", input: untilNextPoll },
+          invoke: untilNextPoll,
           on: { "poll.due": "polling", "poll.requested": { actions: "noteInterval" } },
         },
       },

@@ -36,6 +36,11 @@ export type WorkerEvent =
   | { type: "recovery.retried" | "written_off" };
 
 const ofJob = ({ context }: { context: WorkerContext }) => ({ job: context.job });
+const noteCancel = {
+  type: "noteCause",
+  params: ({ event }: { event: { reason: string } }) => ({ status: "cancelled", reason: event.reason }) as const,
+} as const;
+const noteTimeout = (reason: string) => ({ type: "noteCause", params: { status: "timed_out", reason } }) as const;
 
 export const workerMachine = setup({
   types: {} as { input: WorkerInput; context: WorkerContext; events: Stamped<WorkerEvent> },
@@ -94,10 +99,7 @@ export const workerMachine = setup({
           target: "releasing",
           actions: assign({ ending: ({ event }) => notStarted(event.problem, !event.outage) }),
         },
-        "stop.requested": {
-          target: "supervised.terminating",
-          actions: { type: "noteCause", params: ({ event }) => ({ status: "cancelled", reason: event.reason }) },
-        },
+        "stop.requested": { target: "supervised.terminating", actions: noteCancel },
       },
     },
 
@@ -128,18 +130,9 @@ export const workerMachine = setup({
             { src: "watchSilence", input: ofJob },
           ],
           on: {
-            "stop.requested": {
-              target: "terminating",
-              actions: { type: "noteCause", params: ({ event }) => ({ status: "cancelled", reason: event.reason }) },
-            },
-            "max_duration.exceeded": {
-              target: "terminating",
-              actions: { type: "noteCause", params: { status: "timed_out", reason: "max duration exceeded" } },
-            },
-            "idle_timeout.exceeded": {
-              target: "terminating",
-              actions: { type: "noteCause", params: { status: "timed_out", reason: "idle timeout exceeded" } },
-            },
+            "stop.requested": { target: "terminating", actions: noteCancel },
+            "max_duration.exceeded": { target: "terminating", actions: noteTimeout("max duration exceeded") },
+            "idle_timeout.exceeded": { target: "terminating", actions: noteTimeout("idle timeout exceeded") },
           },
         },
         terminating: {
@@ -180,10 +173,7 @@ export const workerMachine = setup({
       always: { guard: "isScript", target: "releasing", actions: "giveUp" },
       on: {
         "recovery.retried": [{ guard: "wasToldToStop", target: "supervised.killing" }, { target: "supervised" }],
-        "stop.requested": {
-          target: "supervised.killing",
-          actions: { type: "noteCause", params: ({ event }) => ({ status: "cancelled", reason: event.reason }) },
-        },
+        "stop.requested": { target: "supervised.killing", actions: noteCancel },
       },
     },
 

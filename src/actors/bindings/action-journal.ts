@@ -1,6 +1,7 @@
 // What each step of a hook chain writes into its run's action journal.
 import { type ActionAttempt, type ActionRecord, iso } from "../../domain/records.ts";
 import type { HookChainContext } from "../../machines/hook-chain.ts";
+import { aboutRun } from "../books/outbox.ts";
 import type { RunEntry } from "../books/run-book.ts";
 import type { Core } from "../core.ts";
 import type { Binding } from "../durable/binding.ts";
@@ -39,15 +40,7 @@ export function notifyOfFailure(core: Core, { record }: RunEntry, action: Action
   const stop = reason?.endsWith(".") ? "" : ".";
   const advice = action.halted ? `${stop} Retry it with: adispatch retry ${action.id}` : "";
   const text = `Action ${action.name} (${action.hook}) of ${record.workflowId} run ${record.id} failed: ${reason}${advice}`;
-  core.notify("lifecycle_action_failed", text, {
-    actionId: action.id,
-    runId: record.id,
-    workflowId: record.workflowId,
-    itemKey: record.sourceItemKey,
-    sourceUrl: record.sourceUrl,
-    hook: action.hook,
-    reason,
-  });
+  core.notify("lifecycle_action_failed", text, { actionId: action.id, ...aboutRun(record), hook: action.hook, reason });
 }
 
 export function actionJournalOrders(core: Core): Binding<"hook-chain">["orders"] {

@@ -7,10 +7,11 @@ import type { Forge } from "../../domain/ports/forge.ts";
 import type { ActionEffect } from "../../domain/records.ts";
 import type { TemplateValues } from "../../domain/template-values.ts";
 import { renderTemplate } from "../../domain/template.ts";
+import { aboutRun } from "../books/outbox.ts";
 import type { RunEntry } from "../books/run-book.ts";
 import type { Core } from "../core.ts";
 import type { EventOf } from "../durable/binding.ts";
-import { isSourceTrouble, openSource, subjectOf, valuesOf } from "./subject.ts";
+import { headShaOf, isSourceTrouble, openSource, subjectOf, valuesOf } from "./subject.ts";
 
 export function forgeOf(core: Core, run: RunEntry): Forge {
   const { forge } = openSource(core, run);
@@ -98,17 +99,16 @@ export function recordPullRequest(core: Core, run: RunEntry, { pullRequest, unch
   const { number, url, created } = pullRequest;
   run.patch({ pullRequest: { number, url, status: created ? "opened" : unchanged ? "unchanged" : "updated" } });
   if (!created) return;
-  const { id: runId, workflowId, sourceItemKey: itemKey, sourceUrl } = run.record;
+  const { workflowId, sourceItemKey: itemKey } = run.record;
   const text = `${workflowId} opened ${url}${itemKey ? ` for ${itemKey}` : ""}`;
-  core.notify("pull_request_opened", text, { runId, workflowId, itemKey, sourceUrl, pullRequest: { number, url } });
+  core.notify("pull_request_opened", text, { ...aboutRun(run.record), pullRequest: { number, url } });
 }
 
 async function placeOf(core: Core, run: RunEntry, forge: Forge, signal: AbortSignal): Promise<GitPlace> {
   const item = subjectOf(run)?.item;
   if (item?.type === "pull_request") {
-    const { head_sha: headSha } = item.fields;
-    if (typeof headSha !== "string")
-      throw new SourceError("outage", `The head commit of ${item.key} could not be read.`);
+    const headSha = headShaOf(item);
+    if (headSha === null) throw new SourceError("outage", `The head commit of ${item.key} could not be read.`);
     const { branch, base, isFork } = await forge.pullRequestHead(item.id, { signal, urgent: true });
     return { branch, base, pullRequest: { number: Number(item.id), headSha, isFork } };
   }

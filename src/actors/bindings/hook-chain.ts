@@ -8,9 +8,9 @@ import { cuePlanning, observeItem, readItem } from "../planning/proposals.ts";
 import { actionJournalOrders, currentAction } from "./action-journal.ts";
 import { deliverWork } from "./checkout-and-delivery.ts";
 import { failureOf, stoppedItsChain } from "./hook-control.ts";
+import { scriptJob, superviseScript } from "./job-supervision.ts";
 import { findRemark, postRemark } from "./remarks.ts";
 import { actionValues, isSourceTrouble, openSubject } from "./subject.ts";
-import { scriptJob, superviseScript } from "./job-supervision.ts";
 
 type Attempt = (run: RunEntry, action: ActionRecord, signal: AbortSignal) => Promise<EventOf<"hook-chain">>;
 

@@ -5,6 +5,7 @@ import type { ActionError, ActionRecord } from "../../domain/records.ts";
 import type { WorkerContext, WorkerInput } from "../../machines/worker.ts";
 import { hookChainAt, runAt, workerAt } from "../addresses.ts";
 import type { Core } from "../core.ts";
+import type { EventOf } from "../durable/binding.ts";
 
 const SCRIPT_GRACE_MS = 5_000;
 
@@ -47,12 +48,7 @@ export function reportScriptLost(core: Core, action: ActionRecord, problem: stri
   tellChain(core, scriptJob(action), action.id, { type: "action.failed", error });
 }
 
-function tellChain(
-  core: Core,
-  job: Job,
-  actionId: number,
-  event: Parameters<typeof core.host.send<"hook-chain">>[1],
-): void {
+function tellChain(core: Core, job: Job, actionId: number, event: EventOf<"hook-chain">): void {
   const action = core.runs.get(job.runId).action(actionId);
   const isAwaited = action.status === "running" && scriptJob(action).step === job.step;
   if (isAwaited) core.host.send(hookChainAt(job.runId, action.hook), event);

@@ -8,7 +8,7 @@ import type { RunEntry } from "../books/run-book.ts";
 import type { Core } from "../core.ts";
 import { pullRequestOf } from "../planning/follow-ups.ts";
 import { forgeOf } from "./checkout-and-delivery.ts";
-import { actionValues, freshItem, openSubject } from "./subject.ts";
+import { actionValues, freshItem, headShaOf, openSubject } from "./subject.ts";
 
 export async function findRemark(
   core: Core,
@@ -39,7 +39,7 @@ export async function postRemark(
     return tracker.postComment(item.id, text, marker, { ...options, ...keyed });
   }
   const number = await reviewedNumber(core, run, signal);
-  const headSha = typeof item.fields.head_sha === "string" ? item.fields.head_sha : null;
+  const headSha = headShaOf(item);
   signal.throwIfAborted();
   return forgeOf(core, run).postReview(number, { verdict: config.verdict, text, headSha }, marker, options);
 }

@@ -99,7 +99,7 @@ async function isLastOnItem({ history, ledger }: Core, run: RunRecord, leaving: 
   const query = { workflowIds: [run.workflowId], itemKey: run.sourceItemKey, limit: leaving.size + 1, offset: 0 };
   if ((await history.runs(query)).runs.some(({ id }) => !leaving.has(id))) return false;
   // One that has just been admitted is not stored yet.
-  return ![...ledger.activeRuns.values()].some((other) => stateDirOf(other) === stateDirOf(run));
+  return !ledger.activeRuns.values().some((other) => stateDirOf(other) === stateDirOf(run));
 }
 
 /** A directory that runs share may hold a later run's work, so it goes with the last of them. */

@@ -32,6 +32,10 @@ export function saveBlock(core: Core, block: BlockRecord): void {
   core.journal.put(owner, `block:${block.id}`, { kind: "block", block });
 }
 
+export function scopeOf({ workflowId, itemKey }: BlockRecord): string {
+  return itemKey === null ? workflowId : `${workflowId} on ${itemKey}`;
+}
+
 export function blockPayload(block: BlockRecord): Record<string, unknown> {
   const { id: blockId, workflowId, itemKey, sourceUrl, reason, runId, failureCount } = block;
   return { blockId, workflowId, itemKey, sourceUrl, reason, runId, failureCount };
@@ -70,8 +74,7 @@ export function bindRetryBlock(core: Core): Binding<"retry-block"> {
           clearedRunId: null,
         };
         saveBlock(core, block);
-        const scope = itemKey === null ? workflowId : `${workflowId} on ${itemKey}`;
-        const text = `${scope} is blocked: ${block.reason}. Clear it with: adispatch unblock ${block.id}`;
+        const text = `${scopeOf(block)} is blocked: ${block.reason}. Clear it with: adispatch unblock ${block.id}`;
         const tellsOfBudget = cause === "budget" && core.config.notifications.on.includes("budget_exceeded");
         core.notify(tellsOfBudget ? "budget_exceeded" : "retry_block_created", text, blockPayload(block));
 

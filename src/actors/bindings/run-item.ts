@@ -27,12 +27,10 @@ interface Needs {
 const needsByWorkflow = new WeakMap<Workflow, Needs>();
 
 export function needsOf({ definition: { workflow, sources } }: RunEntry): Needs {
-  const needs = needsByWorkflow.get(workflow) ?? {
+  return needsByWorkflow.getOrInsertComputed(workflow, () => ({
     templates: fieldsInTemplates(templatesOfWorkflow(workflow)),
     lane: new Lane(workflow, Object.values(sources)),
-  };
-  needsByWorkflow.set(workflow, needs);
-  return needs;
+  }));
 }
 
 /** The last look before a start. The worker gets the item exactly as it is judged here. */
@@ -133,8 +131,7 @@ export async function watchForWithdrawal(
     isDue ||= asShelved() !== false;
     if (isDue) wake();
   };
-  const watchers = core.itemWatchers.get(key) ?? new Set();
-  core.itemWatchers.set(key, watchers.add(watcher));
+  const watchers = core.itemWatchers.getOrInsert(key, new Set()).add(watcher);
   signal.addEventListener("abort", () => {
     watchers.delete(watcher);
     if (watchers.size === 0) core.itemWatchers.delete(key);

@@ -10,8 +10,8 @@ import { SYSTEM, workerAt } from "../addresses.ts";
 import type { RunEntry } from "../books/run-book.ts";
 import type { Core } from "../core.ts";
 import { credentialsFor } from "../planning/allowances.ts";
-import { valuesOf } from "./subject.ts";
 import { superviseJob } from "./job-supervision.ts";
+import { valuesOf } from "./subject.ts";
 
 /** For a limit that names no time, and for a rejected login. */
 const BLIND_WAIT_MS = 30 * MINUTE;

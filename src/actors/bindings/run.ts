@@ -4,6 +4,7 @@ import { messageOf } from "../../domain/errors.ts";
 import { iso, type RunRecord } from "../../domain/records.ts";
 import type { RunContext } from "../../machines/run-context.ts";
 import { hookChainAt, retryBlockAt, runAt, SYSTEM, workerAt } from "../addresses.ts";
+import { aboutRun } from "../books/outbox.ts";
 import type { RunEntry } from "../books/run-book.ts";
 import type { Core } from "../core.ts";
 import type { Binding } from "../durable/binding.ts";
@@ -16,6 +17,7 @@ import { tellRetryBlock } from "./retry-block.ts";
 import { needsOf, rereadItem, watchForWithdrawal } from "./run-item.ts";
 import { fixWorkspace, jobOf, pauseCredential, superviseStep } from "./run-steps.ts";
 import { tidyFiles } from "./run-tidying.ts";
+import { headShaOf } from "./subject.ts";
 import { checkForActiveRuns } from "./system.ts";
 
 export function bindRun(core: Core): Binding<"run"> {
@@ -64,10 +66,9 @@ export function bindRun(core: Core): Binding<"run"> {
 
       reportProblem({ context: { runId, problem } }) {
         const run = runs.get(runId);
-        const { workflowId, sourceItemKey: itemKey, sourceUrl } = run.record;
         run.note("recovery.failed", { reason: problem });
-        const text = `Run ${runId} of ${workflowId} needs a person: ${problem}`;
-        core.notify("recovery_failed", text, { runId, workflowId, itemKey, sourceUrl, reason: problem });
+        const text = `Run ${runId} of ${run.record.workflowId} needs a person: ${problem}`;
+        core.notify("recovery_failed", text, { ...aboutRun(run.record), reason: problem });
         checkForActiveRuns(core);
       },
 
@@ -87,8 +88,7 @@ export function bindRun(core: Core): Binding<"run"> {
         for (const { address } of [...stranded, ...atWork]) host.send(address, { type: "item.taken" });
 
         const repeats = workflow.repeat === "always";
-        const headSha = typeof item.fields.head_sha === "string" ? item.fields.head_sha : null;
-        const handled = repeats ? null : { runId, updatedAt: item.updatedAt, headSha };
+        const handled = repeats ? null : { runId, updatedAt: item.updatedAt, headSha: headShaOf(item) };
         const { triggerType } = run.record;
         const [counts, isFollowUp] = [!repeats && triggerType !== "manual", triggerType === "follow_up"];
         core.lanes.get(workflow.id)?.followUps.delete(item.key);

@@ -51,7 +51,7 @@ export function bindSource(core: Core): Binding<"source"> {
     }
     const isPolling = (id: string) => core.host.snapshot(sourceAt(id))?.matches({ listing: "polling" });
     cuePlanning(core);
-    if (![...core.shelves.keys()].some(isPolling)) core.host.send(SYSTEM, { type: "sources.answered" });
+    if (!core.shelves.keys().some(isPolling)) core.host.send(SYSTEM, { type: "sources.answered" });
   }
 
   return {

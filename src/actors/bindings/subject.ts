@@ -51,6 +51,10 @@ export async function freshItem(
   return read && groups.length > 0 ? tracker.resolve(read, groups, { signal, urgent: true, fresh: true }) : read;
 }
 
+export function headShaOf({ fields }: Item): string | null {
+  return typeof fields.head_sha === "string" ? fields.head_sha : null;
+}
+
 export function valuesOf(
   core: Core,
   run: RunEntry,

@@ -1,7 +1,7 @@
-import { iso } from "../../domain/records.ts";
+import { iso, type RunRecord } from "../../domain/records.ts";
 import { pauseReason } from "../../domain/restraints.ts";
 import { runAt, SYSTEM } from "../addresses.ts";
-import type { Outbox } from "../books/outbox.ts";
+import { aboutRun, type Outbox } from "../books/outbox.ts";
 import type { Core, GateState } from "../core.ts";
 import type { Binding, SnapshotOf } from "../durable/binding.ts";
 import { judgeAllowances } from "../planning/allowances.ts";
@@ -26,9 +26,8 @@ const ANNOUNCEMENTS: Partial<Record<GateState, string>> = {
 /** A run that waits for a person or a usage limit has no worker, and would keep a drain from ending. */
 export function checkForActiveRuns(core: Core): void {
   if (core.system.gate !== "draining" && core.system.gate !== "stopping") return;
-  for (const run of core.ledger.activeRuns.values())
-    if (run.status !== "recovery_pending" && run.status !== "waiting") return;
-  core.host.send(SYSTEM, { type: "runs.finished" });
+  const isIdle = ({ status }: RunRecord) => status === "recovery_pending" || status === "waiting";
+  if (core.ledger.activeRuns.values().every(isIdle)) core.host.send(SYSTEM, { type: "runs.finished" });
 }
 
 export function bindSystem(core: Core, parts: SystemParts): Binding<"system"> {
@@ -67,10 +66,10 @@ export function bindSystem(core: Core, parts: SystemParts): Binding<"system"> {
 
       reportRefusal({ event }) {
         if (event.type !== "credential.refused") return;
-        const { workflowId, sourceItemKey: itemKey, sourceUrl } = core.runs.get(event.runId).record;
+        const { record } = core.runs.get(event.runId);
         const reason = pauseReason(event.pause);
-        const payload = { runId: event.runId, workflowId, itemKey, sourceUrl, reason, until: iso(event.pause.until) };
-        const text = `The workflows that share ${workflowId}'s login are paused: ${reason}`;
+        const payload = { ...aboutRun(record), reason, until: iso(event.pause.until) };
+        const text = `The workflows that share ${record.workflowId}'s login are paused: ${reason}`;
         core.notify(event.pause.kind === "login" ? "login_failed" : "usage_limit", text, payload);
       },
 

@@ -5,9 +5,9 @@ import { messageOf } from "../../domain/errors.ts";
 import { sleepUntil } from "../../domain/ports/clock.ts";
 import type { Job } from "../../domain/ports/executor.ts";
 import type { Core } from "../core.ts";
+import { executorOf } from "./job-supervision.ts";
 import { secretsOf } from "./secrets.ts";
 import { secretScopeOf } from "./subject.ts";
-import { executorOf } from "./job-supervision.ts";
 
 /** Leaves five minutes for retries before the ten that a worker is promised. */
 const RENEW_BEFORE_MS = 15 * MINUTE;

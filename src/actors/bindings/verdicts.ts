@@ -5,6 +5,7 @@ import type { Job } from "../../domain/ports/executor.ts";
 import type { WorkerContext } from "../../machines/worker.ts";
 import type { RunEntry } from "../books/run-book.ts";
 import type { Core } from "../core.ts";
+import { executorOf } from "./job-supervision.ts";
 import { ask, workLogOf } from "./work-reports.ts";
 
 const CHECK_OUTPUT_BYTES = 4_000;
@@ -17,10 +18,7 @@ export async function verdictOf(core: Core, { job, actionId, exit, cause }: Work
   const kind = run.record.step?.kind;
   // After a restart the output may be released already; what was read before then stands.
   if (kind === "verify" && !succeeded && run.document("failedCheck") === null) {
-    run.attach(
-      "failedCheck",
-      await core.executorFor(run.definition.workflow.execute).outputTail(job, CHECK_OUTPUT_BYTES),
-    );
+    run.attach("failedCheck", await executorOf(core, { job, actionId }).outputTail(job, CHECK_OUTPUT_BYTES));
     await core.journal.stored();
   }
   if (kind !== "work" || exit.kind !== "exited") return ABSENT;
@@ -43,7 +41,7 @@ function agentVerdict(core: Core, run: RunEntry, succeeded: boolean): Verdict {
 
 /** After an exit with an error the file counts only for its `retry_at`. */
 async function fileVerdict(core: Core, run: RunEntry, job: Job, succeeded: boolean): Promise<Verdict> {
-  const file = await core.executorFor(run.definition.workflow.execute).readResult(job);
+  const file = await executorOf(core, { job, actionId: null }).readResult(job);
   if (file.kind !== "valid") return file;
   const { result, outcome, message, retryAt } = file.result;
   if (retryAt !== undefined) {

@@ -5,6 +5,7 @@ import { iso } from "../../domain/records.ts";
 import { addUsage, type Usage, usageBeyond, usageOfEvent } from "../../domain/usage.ts";
 import { agentUsageOf, newWorkLog, withReport, type WorkLog } from "../../domain/work-log.ts";
 import { runAt } from "../addresses.ts";
+import { aboutRun } from "../books/outbox.ts";
 import type { RunEntry } from "../books/run-book.ts";
 import type { Core } from "../core.ts";
 import { judgeAfterCost } from "../planning/allowances.ts";
@@ -37,11 +38,11 @@ export function takeJobEvent(core: Core, run: RunEntry, { type, payload, origin 
 
 /** A person is told of a run's first question; the run shows its last. */
 export function ask(core: Core, run: RunEntry, text: string): void {
-  const { id: runId, workflowId, sourceItemKey: itemKey, sourceUrl, question: earlier } = run.record;
+  const { workflowId, sourceItemKey: itemKey, question: earlier } = run.record;
   const question = text.slice(0, LONGEST_MESSAGE);
   run.patch({ question });
   if (earlier !== null) return;
-  const payload = { runId, workflowId, itemKey, sourceUrl, reason: question };
+  const payload = { ...aboutRun(run.record), reason: question };
   core.notify("question", `${workflowId} asks${itemKey ? ` on ${itemKey}` : ""}: ${question}`, payload);
 }
 

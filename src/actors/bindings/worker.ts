@@ -7,13 +7,13 @@ import { KILL_PATIENCE_MS } from "../../machines/worker.ts";
 import { runAt } from "../addresses.ts";
 import type { Core } from "../core.ts";
 import type { Binding, Task } from "../durable/binding.ts";
+import { executorOf, reportEnding } from "./job-supervision.ts";
 import { scriptPlan, stepPlan } from "./launch-plan.ts";
 import { revokeSecrets } from "./secrets.ts";
 import { isSourceTrouble } from "./subject.ts";
 import { renewTokenFiles } from "./token-files.ts";
 import { verdictOf } from "./verdicts.ts";
 import { takeJobEvent, translatorFor } from "./work-reports.ts";
-import { executorOf, reportEnding } from "./job-supervision.ts";
 
 // A TERM in a job's first milliseconds can be lost. A job that has run for longer gets just one.
 const YOUNG_JOB_MS = 250;

@@ -18,7 +18,7 @@ export function bindWorkflow(core: Core): Binding<"workflow"> {
         const workflow = core.config.workflows[workflowId];
         const objection = workflow && (await runChecks(core, workflow, "workflow", undefined, signal)).objection;
         if (!objection) return { type: "conditions.met" };
-        const decision = objection.value ? "skipped_condition_unknown" : "skipped_condition";
+        const decision = objection.value === "unknown" ? "skipped_condition_unknown" : "skipped_condition";
         return { type: "slot.decided", decision, reason: objection.reason };
       },
     },

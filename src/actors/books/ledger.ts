@@ -33,11 +33,10 @@ export class Ledger {
 
   /** A chain that resumes after its run ended takes the item's lock again. */
   setHookAtWork(run: RunRecord, hook: string, atWork: boolean): void {
-    const hooks = this.hooksAtWork.get(run.id) ?? new Set();
+    const hooks = this.hooksAtWork.getOrInsertComputed(run.id, () => new Set());
     if (atWork) hooks.add(hook);
     else hooks.delete(hook);
-    if (hooks.size > 0) this.hooksAtWork.set(run.id, hooks);
-    else this.hooksAtWork.delete(run.id);
+    if (hooks.size === 0) this.hooksAtWork.delete(run.id);
     this.index(run);
   }
 

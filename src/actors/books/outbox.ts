@@ -1,11 +1,16 @@
 import type { NotificationEvent } from "../../domain/config/types.ts";
 import { afterTry, newDelivery, summarise } from "../../domain/deliveries.ts";
-import { type Delivery, iso, type NotificationRecord } from "../../domain/records.ts";
+import { type Delivery, iso, type NotificationRecord, type RunRecord } from "../../domain/records.ts";
 import { SYSTEM } from "../addresses.ts";
 import type { Core } from "../core.ts";
 
 const MOST_AT_ONCE = 16;
 const GOOD_NEWS: NotificationEvent[] = ["pull_request_opened", "retry_block_cleared"];
+
+/** What every notification about a run carries. */
+export function aboutRun({ id: runId, workflowId, sourceItemKey: itemKey, sourceUrl }: RunRecord) {
+  return { runId, workflowId, itemKey, sourceUrl };
+}
 
 /** Notifications are committed with the change that they tell of, and delivered afterwards, at least once. */
 export class Outbox {

@@ -127,10 +127,11 @@ export class RunBook {
   }
 
   definition(hash: string): RunDefinition {
-    const definition = this.definitions.get(hash) ?? this.store.definition(hash);
-    if (!definition) throw new Error("The settings that this run was reserved with are not in the database.");
-    this.definitions.set(hash, definition);
-    return definition;
+    return this.definitions.getOrInsertComputed(hash, () => {
+      const definition = this.store.definition(hash);
+      if (!definition) throw new Error("The settings that this run was reserved with are not in the database.");
+      return definition;
+    });
   }
 
   markEnded(runId: string): void {
@@ -150,7 +151,7 @@ export class RunBook {
   /** Retention deletes a definition that no run uses, so the next run has to store it again. Memory lets go of it too. */
   forgetDefinitions(): void {
     this.written.clear();
-    const inUse = new Set([...this.entries.values()].map(({ record }) => record.definitionHash));
+    const inUse = new Set(this.entries.values().map(({ record }) => record.definitionHash));
     for (const hash of this.definitions.keys()) {
       if (!inUse.has(hash) && !this.journal.has(`definition:${hash}`)) this.definitions.delete(hash);
     }

@@ -1,6 +1,6 @@
 import { Refusal } from "../../domain/errors.ts";
 import { type BlockRecord, iso } from "../../domain/records.ts";
-import { blockPayload, saveBlock, tellRetryBlock } from "../bindings/retry-block.ts";
+import { blockPayload, saveBlock, scopeOf, tellRetryBlock } from "../bindings/retry-block.ts";
 import { type Core, sourceIdsOf } from "../core.ts";
 import { cuePlanning } from "../planning/proposals.ts";
 import { type Reservation, reserve } from "../planning/reserve.ts";
@@ -25,8 +25,7 @@ export async function clearBlock(
   tellRetryBlock(core, block.workflowId, block.itemKey, { type: "block.cleared" });
   saveBlock(core, block);
   if (unblockRun) block.clearedRunId = reserve(core, unblockRun).id;
-  const scope = block.itemKey === null ? block.workflowId : `${block.workflowId} on ${block.itemKey}`;
-  core.notify("retry_block_cleared", `${clearedBy} cleared the block of ${scope}.`, {
+  core.notify("retry_block_cleared", `${clearedBy} cleared the block of ${scopeOf(block)}.`, {
     ...blockPayload(block),
     clearedBy,
   });
@@ -46,7 +45,7 @@ function unblockRunFor(core: Core, { id, workflowId, itemKey, runId }: BlockReco
 
   const busy =
     itemKey === null
-      ? [...core.ledger.activeRuns.values()].find((run) => run.workflowId === workflowId)
+      ? core.ledger.activeRuns.values().find((run) => run.workflowId === workflowId)
       : core.ledger.lockHolder(workflowId, itemKey);
   if (busy) {
     const message = `Run ${busy.id} is still active, and on_retry_unblock would collide with it. Clear the block afterwards.`;

@@ -7,7 +7,7 @@ import { iso } from "../../domain/records.ts";
 import { repositoryOf, templateValues } from "../../domain/template-values.ts";
 import { renderTemplate } from "../../domain/template.ts";
 import { REDACTED } from "../../domain/worker/redaction.ts";
-import { type Core, sourceIdsOf } from "../core.ts";
+import { type Core, sourcesOf } from "../core.ts";
 
 // By the settings' own object, so that a reload starts afresh.
 const cache = new WeakMap<OptionsFrom, { options: Option[]; at: number }>();
@@ -75,9 +75,7 @@ async function fromScript(
   from: Extract<OptionsFrom, { command: string }>,
 ): Promise<Option[]> {
   const { config, credentials } = core;
-  const repositories = sourceIdsOf(workflow).flatMap(
-    (id) => (config.sources[id] && repositoryOf(config.sources[id])) ?? [],
-  );
+  const repositories = sourcesOf(core, workflow).flatMap((source) => repositoryOf(source) ?? []);
   const scope = { identities: config.identities, repositories };
   const values = templateValues({ workflow, baseDir: config.workspace.baseDir, now: core.clock.now() });
   const secrets = await Promise.all(

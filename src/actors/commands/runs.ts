@@ -76,7 +76,7 @@ function runOf(core: Core, runId: string): RunEntry {
 }
 
 /** The record as it is committed, since it may have moved on by the time that the reply is sent. */
-async function reply<Record>(core: Core, record: Record): Promise<Record> {
+async function reply<T>(core: Core, record: T): Promise<T> {
   const copy = structuredClone(record);
   await committed(core);
   return copy;

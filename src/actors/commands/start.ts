@@ -7,7 +7,7 @@ import { resolveParameters } from "../../domain/parameters.ts";
 import type { Daemon } from "../../domain/ports/daemon.ts";
 import type { RunRecord } from "../../domain/records.ts";
 import { repositoryOf } from "../../domain/template-values.ts";
-import { type Core, sourceIdsOf } from "../core.ts";
+import { type Core, sourceIdsOf, sourcesOf } from "../core.ts";
 import { readItem } from "../planning/proposals.ts";
 import { reserve } from "../planning/reserve.ts";
 import { committed, requireAccepting } from "./commit.ts";
@@ -47,7 +47,7 @@ export async function startByHand(
 }
 
 function itemKeyFor(core: Core, workflow: Workflow, ref: string | undefined): { sourceId: string; key: string } {
-  const sources = sourceIdsOf(workflow).flatMap((sourceId) => core.config.sources[sourceId] ?? []);
+  const sources = sourcesOf(core, workflow);
   if (ref === undefined) {
     throw new Refusal("manual_item_required", `Workflow ${workflow.id} needs an item, such as ${sources[0]?.id}:7.`);
   }
@@ -57,7 +57,7 @@ function itemKeyFor(core: Core, workflow: Workflow, ref: string | undefined): { 
 
 /** A workflow without items gets a run for each of its sources, or for the one that `ref` names. */
 function sourceIdsFor(core: Core, workflow: Workflow, ref: string | undefined): (string | undefined)[] {
-  const sources = sourceIdsOf(workflow).flatMap((sourceId) => core.config.sources[sourceId] ?? []);
+  const sources = sourcesOf(core, workflow);
   if (ref === undefined) return sources.length === 0 ? [undefined] : sources.map((source) => source.id);
   const named = sources.find((source) => source.id === ref || repositoryOf(source) === ref);
   if (named) return [named.id];

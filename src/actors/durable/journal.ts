@@ -126,8 +126,9 @@ export class Journal {
       try {
         return rows.length === 0 ? { rows, events: [], transitions: [] } : { rows, ...this.store.commit(rows) };
       } catch (error) {
-        const culprit = error instanceof UnwritableRow ? entries[rows.indexOf(error.row)] : undefined;
-        if (!culprit || !(error instanceof UnwritableRow)) throw error;
+        if (!(error instanceof UnwritableRow)) throw error;
+        const culprit = entries[rows.indexOf(error.row)];
+        if (!culprit) throw error;
         this.pending.delete(culprit[0]);
         this.listener.unwritable(culprit[1].owner, error.row, error.message);
       }

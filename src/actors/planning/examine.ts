@@ -7,7 +7,7 @@ import { explainFilter } from "../../domain/filter/trace.ts";
 import type { Item } from "../../domain/item.ts";
 import type { Source } from "../../domain/ports/source.ts";
 import type { Core } from "../core.ts";
-import { runChecks } from "./checks.ts";
+import { type CheckOutcome, runChecks } from "./checks.ts";
 import type { Candidate, Lane, Verdict } from "./lane.ts";
 import { followUpTrustVerdict, trustVerdict } from "./trust.ts";
 
@@ -76,22 +76,27 @@ export async function checkShellFilter(examination: Examination): Promise<Verdic
   const { checks, objection } = await runItemChecks(examination, "shell_filter");
   examination.candidate.shellFilter = checks[0] ?? null;
   if (!objection) return null;
-  return { decision: objection.value ? "shell_filter_unknown" : "shell_filter_rejected", reason: objection.reason };
+  const decision = objection.value === "unknown" ? "shell_filter_unknown" : "shell_filter_rejected";
+  return { decision, reason: objection.reason };
 }
 
 export async function checkItemConditions(examination: Examination): Promise<Verdict | null> {
   const { checks, objection } = await runItemChecks(examination, "item");
   examination.candidate.itemConditions = checks;
-  return (
-    objection && { decision: objection.value ? "condition_unknown" : "condition_failed", reason: objection.reason }
-  );
+  return conditionVerdict(objection);
 }
 
 export async function checkWorkflowConditions({ core, lane, signal }: Examination): Promise<Verdict | null> {
   const { objection } = await runChecks(core, lane.workflow, "workflow", undefined, signal);
-  return (
-    objection && { decision: objection.value ? "condition_unknown" : "condition_failed", reason: objection.reason }
-  );
+  return conditionVerdict(objection);
+}
+
+function conditionVerdict(objection: CheckOutcome["objection"]): Verdict | null {
+  if (!objection) return null;
+  return {
+    decision: objection.value === "unknown" ? "condition_unknown" : "condition_failed",
+    reason: objection.reason,
+  };
 }
 
 /** Whether a resting item has a new commit, or did not match at some moment that no poll saw. */

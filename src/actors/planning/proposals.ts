@@ -7,7 +7,7 @@ import type { CallOptions, Source } from "../../domain/ports/source.ts";
 import { iso } from "../../domain/records.ts";
 import { retryBlockAt, SYSTEM, workflowAt } from "../addresses.ts";
 import type { Shelf } from "../books/shelf.ts";
-import { type Core, sourceIdsOf } from "../core.ts";
+import { type Core, sourcesOf } from "../core.ts";
 import { filterVerdict } from "./examine.ts";
 import { Lane, type Verdict } from "./lane.ts";
 
@@ -17,10 +17,7 @@ const MOST_REJECTS_TOLD = 500;
 const MOST_REJECTS_TOLD_IN_ALL = 10_000;
 
 export function newLane(core: Core, workflow: Workflow): Lane {
-  return new Lane(
-    workflow,
-    sourceIdsOf(workflow).flatMap((id) => core.config.sources[id] ?? []),
-  );
+  return new Lane(workflow, sourcesOf(core, workflow));
 }
 
 export function lanesOn(core: Core, sourceId: string): Lane[] {

@@ -31,7 +31,7 @@ export function reserve(core: Core, reservation: Reservation): RunRecord {
   const sourceId = item?.sourceId ?? reservation.sourceId ?? null;
   const now = iso(core.clock.now());
   const id = `run-${now.replace(/[-:.]/g, "")}-${core.randomSuffix()}`;
-  const { hash, definition } = definitionOf(core.config, workflow);
+  const { hash, definition } = definitions.getOrInsertComputed(workflow, () => definitionOf(core.config, workflow));
   const scheduledFor = slot === undefined ? null : iso(slot);
   const source = sourceId === null ? undefined : definition.sources[sourceId];
   const slotKey = `cron:${scheduledFor}${sourceId === null ? "" : `:${sourceId}`}`;
@@ -89,8 +89,6 @@ export function dropReservation(core: Core, runId: string, problem: string): voi
 }
 
 function definitionOf(config: Config, workflow: Workflow): { hash: string; definition: RunDefinition } {
-  let known = definitions.get(workflow);
-  if (known) return known;
   const definition: RunDefinition = {
     workflow,
     sources: Object.fromEntries(Object.entries(config.sources).filter(([id]) => sourceIdsOf(workflow).includes(id))),
@@ -99,9 +97,7 @@ function definitionOf(config: Config, workflow: Workflow): { hash: string; defin
     pollingIntervalMs: config.scheduler.pollingIntervalMs,
     maxLogBytes: config.retention.maxLogBytes,
   };
-  known = { hash: createHash("sha256").update(JSON.stringify(definition)).digest("hex").slice(0, 24), definition };
-  definitions.set(workflow, known);
-  return known;
+  return { hash: createHash("sha256").update(JSON.stringify(definition)).digest("hex").slice(0, 24), definition };
 }
 
 const NOTHING_YET = {

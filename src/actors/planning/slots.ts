@@ -55,6 +55,7 @@ export function slotAdmission(core: Core) {
   }
 
   async function decideAll(): Promise<void> {
+    // Lets the other proposals of the same commit come in first.
     await Promise.resolve();
     const inOrder = proposals
       .splice(0)

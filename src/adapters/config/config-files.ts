@@ -28,11 +28,7 @@ function load(configDir: string, dataDir: string): LoadedConfig {
   const all = (kind: FileKind) => files.filter((file) => file.kind === kind).map((file) => parseFile(file, findings));
   const one = (kind: FileKind) => all(kind)[0] ?? blankDocument(`${kind}.yaml`, {});
   const prompts = new Map<string, FileText>();
-  const readPrompt = (file: string) => {
-    const text = prompts.get(file) ?? readText(resolve(configDir, file));
-    prompts.set(file, text);
-    return text;
-  };
+  const readPrompt = (file: string) => prompts.getOrInsertComputed(file, () => readText(resolve(configDir, file)));
 
   return resolveConfig(
     {

@@ -109,7 +109,5 @@ const pairsByMap = new WeakMap<object, Pairs>();
 function pairsOf(map: { items: { key: unknown; value: unknown }[] }): Pairs {
   const nameOf = (key: unknown) =>
     isScalar(key) && typeof key.value === "symbol" ? "<<" : String(isScalar(key) ? key.value : key);
-  const pairs = pairsByMap.get(map) ?? new Map(map.items.map((pair) => [nameOf(pair.key), pair]));
-  pairsByMap.set(map, pairs);
-  return pairs;
+  return pairsByMap.getOrInsertComputed(map, () => new Map(map.items.map((pair) => [nameOf(pair.key), pair])));
 }

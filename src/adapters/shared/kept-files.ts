@@ -52,8 +52,8 @@ function compile(glob: string): Pattern {
   if (segments.at(-1) === "**") segments.push("*");
   return segments.map((segment) => {
     if (segment === "**") return segment;
-    const literal = segment.replaceAll(/[$()+.[\\\]^{|}]/g, "\\$&");
-    return new RegExp(`^${literal.replaceAll("?", ".").replaceAll(/\*+/g, ".*")}$`, "su");
+    const parts = segment.split(/\*+/).map((part) => part.split("?").map(RegExp.escape).join("."));
+    return new RegExp(`^${parts.join(".*")}$`, "su");
   });
 }
 

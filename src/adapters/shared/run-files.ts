@@ -5,11 +5,11 @@ import { messageOf } from "../../domain/errors.ts";
 import type { RunFiles } from "../../domain/ports/run-files.ts";
 import { blankSecrets } from "./blank-secrets.ts";
 import { type DataLayout, FILES, workerOf } from "./data-layout.ts";
-import { findGitWork } from "./unsaved-git-work.ts";
 import { keepFiles } from "./kept-files.ts";
 import { makePrivateDir, removeTree, statOf, unlessMissing } from "./local-files.ts";
 import type { RunSecrets } from "./run-secrets.ts";
 import { scrubRun } from "./scrub.ts";
+import { findGitWork } from "./unsaved-git-work.ts";
 
 const DELETED = { deleted: true, reason: null };
 const spared = (reason: string) => ({ deleted: false, reason });

@@ -5,9 +5,9 @@ import { type DataLayout, FILES } from "../shared/data-layout.ts";
 import { writeTokenFile } from "../shared/job-files.ts";
 import { nulProblem, prepareWorkspace } from "../shared/launch-checks.ts";
 import { PRIVATE_FILE, replaceFile } from "../shared/local-files.ts";
+import { writePlanFiles } from "../shared/plan-files.ts";
 import { type Environment, passesPrivately } from "./environment.ts";
 import { findCommand } from "./find-command.ts";
-import { writePlanFiles } from "../shared/plan-files.ts";
 
 export type PreparedJob = { argv: string[]; env: Environment; cwd: string } | { problem: string };
 
