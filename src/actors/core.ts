@@ -14,7 +14,7 @@ import type { RunFiles } from "../domain/ports/run-files.ts";
 import type { RunScript } from "../domain/ports/scripts.ts";
 import type { OpenSource, Quota } from "../domain/ports/source.ts";
 import type { Store } from "../domain/ports/store.ts";
-import type { CredentialPause, Restraint } from "../domain/restraints.ts";
+import type { Allowance, CredentialPause } from "../domain/restraints.ts";
 import type { Address } from "./addresses.ts";
 import type { Feed } from "./books/feed.ts";
 import type { Ledger } from "./books/ledger.ts";
@@ -74,8 +74,8 @@ export interface Core extends Ports {
     pauses: CredentialPause[];
     configVersion: number;
   };
-  /** What holds each workflow back, by its id. */
-  restraints: Map<string, Restraint>;
+  /** What each workflow's actor was last told, and when. Read it through `restraintOn`. */
+  allowances: Map<string, { allowance: Allowance; since: number }>;
   /** The workflows that still have runs to start for a past cron slot. */
   owingWorkflows: Set<string>;
   /** The hook chains that wait for an outage to end, by actor id. */

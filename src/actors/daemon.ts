@@ -14,7 +14,6 @@ import { describeOverrides, override, reloadConfig } from "./commands/settings.t
 import { startByHand } from "./commands/start.ts";
 import type { Ports } from "./core.ts";
 import type { EventOf } from "./durable/binding.ts";
-import { currentAllowance } from "./planning/allowances.ts";
 import { inspectActor, listActors } from "./reports/actors.ts";
 import { dryRun } from "./reports/dry-run.ts";
 import { metrics } from "./reports/metrics.ts";
@@ -130,8 +129,5 @@ export function createDaemon(ports: Ports, config: Config): { daemon: Daemon; li
 export function dryRunAlone(ports: Ports, config: Config, workflowId: string): Promise<Api.DryRun> {
   const { core } = createRuntime(ports, config);
   core.system.gate = "running";
-  const workflow = findWorkflow(core.config, workflowId);
-  const { restraint } = currentAllowance(core, workflow);
-  if (restraint) core.restraints.set(workflowId, restraint);
-  return dryRun(core, workflow);
+  return dryRun(core, findWorkflow(core.config, workflowId));
 }

@@ -134,7 +134,7 @@ function createCore(ports: Ports, config: Config, notify: Core["notify"]): Core 
     lanes: new Map(),
     slowLanes: new Set(),
     system: { gate: "recovering", storageError: null, overrides: [], pauses: [], configVersion: 0 },
-    restraints: new Map(),
+    allowances: new Map(),
     owingWorkflows: new Set(),
     strandedChains: new Map(),
     unconfirmedRuns: new Set(),

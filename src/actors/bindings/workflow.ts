@@ -57,7 +57,10 @@ export function bindWorkflow(core: Core): Binding<"workflow"> {
         // The global budget stops every workflow at once, which is one piece of news.
         const isGlobal = !reason.startsWith("the workflow's");
         const isTold =
-          isGlobal && [...core.restraints].some(([id, other]) => id !== workflowId && other.reason === reason);
+          isGlobal &&
+          core.allowances
+            .entries()
+            .some(([id, other]) => id !== workflowId && other.allowance.restraint?.reason === reason);
         const text = `${isGlobal ? "Nothing starts by itself" : `${workflowId} starts nothing by itself`}: ${reason}`;
         if (!isTold) core.notify("budget_exceeded", text, { workflowId: isGlobal ? null : workflowId, reason });
       },
@@ -79,8 +82,8 @@ export function bindWorkflow(core: Core): Binding<"workflow"> {
     onChange(snapshot) {
       const { workflowId, owedSlot, leftovers, allowance } = snapshot.context;
       admission.noteAsking(workflowId, snapshot.hasTag("asking"));
-      if (allowance.restraint) core.restraints.set(workflowId, allowance.restraint);
-      else core.restraints.delete(workflowId);
+      if (allowance !== core.allowances.get(workflowId)?.allowance)
+        core.allowances.set(workflowId, { allowance, since: core.clock.now() });
       if (owedSlot !== null || leftovers) core.owingWorkflows.add(workflowId);
       // A slot that was kept for it may be free for an item now.
       else if (core.owingWorkflows.delete(workflowId)) cuePlanning(core);

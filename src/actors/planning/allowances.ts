@@ -8,6 +8,7 @@ import {
   type CredentialPause,
   credentialsOf,
   pauseOn,
+  type Restraint,
 } from "../../domain/restraints.ts";
 import { workflowAt } from "../addresses.ts";
 import type { Core } from "../core.ts";
@@ -22,7 +23,14 @@ export function pauseFor(core: Core, workflow: Workflow): CredentialPause | unde
   return pauses.length === 0 ? undefined : pauseOn(credentialsFor(core, workflow), pauses);
 }
 
-export function currentAllowance(core: Core, workflow: Workflow): Allowance {
+/** After a suspend or a clock step, the timer on which the actor is judged again rings seconds late. */
+export function restraintOn(core: Core, workflow: Workflow): Restraint | null {
+  const [told, now] = [core.allowances.get(workflow.id), core.clock.now()];
+  const stillHolds = told && told.since <= now && now < (told.allowance.until ?? Infinity);
+  return (stillHolds ? told.allowance : currentAllowance(core, workflow)).restraint;
+}
+
+function currentAllowance(core: Core, workflow: Workflow): Allowance {
   return allowanceOf(workflow, {
     config: core.config,
     pause: pauseFor(core, workflow),

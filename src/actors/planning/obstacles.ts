@@ -4,7 +4,7 @@ import type { Item } from "../../domain/item.ts";
 import { iso, type RunRecord } from "../../domain/records.ts";
 import { pauseReason } from "../../domain/restraints.ts";
 import { type Core, globalLimit, settingsOf } from "../core.ts";
-import { pauseFor } from "./allowances.ts";
+import { pauseFor, restraintOn } from "./allowances.ts";
 import type { Lane, Verdict } from "./lane.ts";
 
 type Subject = Pick<Item, "key" | "sourceId">;
@@ -37,7 +37,7 @@ export function workflowObstacle(
   if (!settingsOf(core, workflow).enabled) return { decision: "workflow_unavailable", reason: "workflow is disabled" };
   const closed = gateReason(core);
   if (closed) return { decision: "gate_closed", reason: closed };
-  const obstacle = core.restraints.get(workflow.id) ?? limitObstacle(core, workflow, pretended);
+  const obstacle = restraintOn(core, workflow) ?? limitObstacle(core, workflow, pretended);
   if (obstacle || keepsNoSlot || workflow.trigger.type !== "source") return obstacle;
   const claimants = slotClaimants(core, workflow);
   const isKept = core.ledger.slotsUsed() + pretended + claimants.length >= globalLimit(core);

@@ -9,6 +9,7 @@ import { messageOf } from "../../domain/errors.ts";
 import type { Item } from "../../domain/item.ts";
 import { iso } from "../../domain/records.ts";
 import { type Core, globalLimit, settingsOf } from "../core.ts";
+import { restraintOn } from "../planning/allowances.ts";
 import { unevaluatedChecks } from "../planning/checks.ts";
 import { gateReason } from "../planning/obstacles.ts";
 import { rankByCostlyFields } from "../planning/pass.ts";
@@ -29,7 +30,7 @@ export async function dryRun(core: Core, workflow: Workflow): Promise<Api.DryRun
   const candidates = items?.candidates ?? [];
   const count = (decision: Api.Decision) => candidates.filter((candidate) => candidate.decision === decision).length;
   const [wouldStart, pendingChecks] = [count("would_start"), count("pending_checks")];
-  const closed = gateReason(core) ?? core.restraints.get(workflow.id)?.reason ?? null;
+  const closed = gateReason(core) ?? restraintOn(core, workflow)?.reason ?? null;
   const notes = [
     !enabled && "The workflow is disabled, so it starts only by hand.",
     trigger.type === "manual" && "The workflow has a manual trigger, so it starts only by hand.",

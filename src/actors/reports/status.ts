@@ -6,6 +6,7 @@ import { iso } from "../../domain/records.ts";
 import { sourceAt } from "../addresses.ts";
 import type { Shelf } from "../books/shelf.ts";
 import { type Core, globalLimit, settingsOf } from "../core.ts";
+import { restraintOn } from "../planning/allowances.ts";
 import { liveStatus, type Runtime } from "../runtime.ts";
 
 export function readiness(core: Core): Api.Readiness {
@@ -62,7 +63,7 @@ export async function status(
     sources: [...core.shelves.values()].flatMap((shelf) => sourceStatus(core, shelf, needed) ?? []),
     quotas: core.quotas().map(({ identities, ...quota }) => ({ identity: identities.join(", "), ...quota })),
     restraints: Object.values(config.workflows).flatMap((workflow) => {
-      const restraint = settingsOf(core, workflow).enabled && core.restraints.get(workflow.id);
+      const restraint = settingsOf(core, workflow).enabled && restraintOn(core, workflow);
       return restraint ? { workflowId: workflow.id, ...restraint } : [];
     }),
     pausedCredentials: system.pauses.map((pause) => ({ ...pause, until: iso(pause.until) })),

@@ -5,6 +5,7 @@ import { overridesOf } from "../../domain/overrides.ts";
 import { type FiringRecord, iso } from "../../domain/records.ts";
 import { workflowAt } from "../addresses.ts";
 import { type Core, settingsOf } from "../core.ts";
+import { restraintOn } from "../planning/allowances.ts";
 import { diagnose, planningSummary } from "./diagnosis.ts";
 
 export async function describeWorkflows(core: Core, workflows: Workflow[]): Promise<Api.Workflow[]> {
@@ -35,7 +36,7 @@ function describe(core: Core, workflow: Workflow, lastFiring: FiringRecord | nul
     identity,
     activeRuns: core.ledger.slotsUsed(id),
     activeBlocks: core.ledger.blocksOf(id).length,
-    restraint: core.restraints.get(id) ?? null,
+    restraint: restraintOn(core, workflow),
     budget: workflow.budget,
     parameters: Object.fromEntries(
       Object.entries(workflow.parameters).map(([key, each]) => [key, describeParameter(each)]),
