@@ -180,9 +180,9 @@ function lateHooksYield(world: World): void {
     );
   });
   const resumed = new Set<string>();
-  onTransition(world, ({ actorId, event }) => {
+  onTransition(world, ({ actorId, event, to }) => {
     if (event === "item.claimed") resumed.add(actorId);
-    if (event === "retry.requested" || event === "skip.requested" || event === "created") resumed.delete(actorId);
+    if (event === "created" || to[0].startsWith("halted")) resumed.delete(actorId);
   });
 }
 
