@@ -35,10 +35,12 @@ export async function killAndRestart({ runs, kills, seed }: { runs: number; kill
       await sleep((0.5 + 0.6 * random()) * (restarts.at(-1) ?? 500));
     } else {
       await starting;
+      // Runs pile up while every restart puts off the search for their comments, and waiting for a slot is no delay.
+      const { active, max } = (await daemon.get("/status")).usage.byWorkflow.work;
       const newest = async () => Date.parse((await daemon.runs({ workflow: "work", limit: "1" }))[0]?.createdAt);
       // The poll that sees it may come late, so the time is the run's own.
       await until(async () => (await newest()) >= spawnedAt, "a new run after the restart");
-      restarts.push((await newest()) - spawnedAt);
+      if (active < max) restarts.push((await newest()) - spawnedAt);
       const gapMs = (random() * LONGEST_LIFE_MS) / (later.length + 1);
       await sleep(gapMs);
       while (later.length > 0) {
@@ -68,7 +70,7 @@ export async function killAndRestart({ runs, kills, seed }: { runs: number; kill
       ...Object.fromEntries(Object.entries(findings).map(([name, faults]) => [name, faults.length])),
       "errors logged": errors.length,
       "cron runs beside them": (await daemon.get("/runs?workflow=tick&limit=1")).total,
-      "restart to scheduling": `${spread(restarts)} (${restarts.length} restarts)`,
+      "restart to scheduling": `${spread(restarts)} (${restarts.length} restarts with a free slot)`,
       took: `${Math.round((Date.now() - beganAt) / 1000)} s`,
     });
     return [...Object.values(findings).flat(), ...errors.map((line) => line.raw ?? line.msg)];
