@@ -1,9 +1,10 @@
 // One worker that prints as fast as it can, with a secret to redact on every hundredth line.
+import { execFileSync } from "node:child_process";
 import { sh } from "../../test/e2e/workshop.ts";
 import type { Row } from "../report.ts";
 import { Daemon } from "../subject.ts";
 import { median, poll, repeat, timed } from "../timing.ts";
-import { cli, medianMs } from "./probes.ts";
+import { medianMs } from "./probes.ts";
 import { atBothSizes, scaled } from "./sizes.ts";
 
 const SECRET = "a-secret-that-no-log-may-show";
@@ -24,7 +25,11 @@ async function measure(daemon: Daemon, megabytes: number) {
   if (!data.includes("the key is") || data.includes(SECRET) || size < megabytes * 0.99e6) {
     throw new Error("The log is not whole, or not redacted.");
   }
-  const command = await timed(() => cli(daemon, `logs ${id}`));
+  const { project } = daemon;
+  const piped = ["-c", '"$@" | wc -c', "sh", process.execPath, ...project.args("logs", id)];
+  const beganAt = performance.now();
+  if (Number(execFileSync("sh", piped, { env: project.env })) < size) throw new Error("The command lost output.");
+  const command = performance.now() - beganAt;
   return { rate: (megabytes * 1000) / ms, tail: await medianMs(20, tail), command };
 }
 

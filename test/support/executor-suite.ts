@@ -79,7 +79,7 @@ export function jobUnderTest(create: CreateExecutor, { step = "main", known = []
         t.job,
         {
           cursor: t.cursor,
-          output: (stream, text) => void (t.live[stream] += text),
+          output: (stream, text) => void (t.live[stream] += text()),
           events: async (events, cursor) => t.store(events, cursor),
           ...observer,
         },

@@ -34,9 +34,9 @@ export function bindWorker(core: Core): Binding<"worker"> {
         if (reason !== null) run.note("run.pending", { message: reason });
         run.patch({ statusMessage: reason });
       },
-      output(stream, data) {
+      output(stream, text) {
         if (!isStep || !core.feed.isWatched) return;
-        core.feed.publish({ type: "run.output", payload: { runId, stream, data, at: iso(clock.now()) } });
+        core.feed.publish({ type: "run.output", payload: { runId, stream, data: text(), at: iso(clock.now()) } });
       },
       events(events, cursor) {
         // The cursor must move with the events, or they would be stored again after a restart.

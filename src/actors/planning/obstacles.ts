@@ -44,6 +44,8 @@ export function workflowObstacle(
   return isKept ? { decision: "global_limit", reason: `the free slot is kept for ${claimants[0]}` } : null;
 }
 
+export const hasFreeSlot = (core: Core) => core.ledger.slotsUsed() < globalLimit(core);
+
 function limitObstacle(core: Core, workflow: Workflow, pretended: number): Verdict | null {
   const [own, ownLimit] = [core.ledger.slotsUsed(workflow.id) + pretended, settingsOf(core, workflow).maxConcurrent];
   if (own >= ownLimit)

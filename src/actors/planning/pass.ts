@@ -15,7 +15,7 @@ import {
   sourceFor,
 } from "./examine.ts";
 import type { Candidate, Lane, Verdict } from "./lane.ts";
-import { itemHold, itemObstacle, obstacleTo, restVerdict, workflowObstacle } from "./obstacles.ts";
+import { hasFreeSlot, itemHold, itemObstacle, obstacleTo, restVerdict, workflowObstacle } from "./obstacles.ts";
 import { cuePlanning, rearm, tellDecision } from "./proposals.ts";
 import { reserve } from "./reserve.ts";
 
@@ -36,7 +36,7 @@ export async function admitProposals(core: Core, signal: AbortSignal): Promise<v
   const step = { startedAt: iso(core.clock.now()), finishedAt: null, skipped: null, startedRunIds: [] as string[] };
   const lanes = [...core.lanes.values()].filter((lane) => lane.hasQueue);
   let cursors: Cursor[] = [];
-  for (const lane of lanes) {
+  for (const lane of hasFreeSlot(core) ? lanes : []) {
     if (lane.isBeingChecked || workflowObstacle(core, lane.workflow)) continue;
     if (lane.priorityGroups.length > 0) await rankByCostlyFields(core, lane, signal);
     const rest = lane.waiting();
@@ -44,10 +44,10 @@ export async function admitProposals(core: Core, signal: AbortSignal): Promise<v
     if (next) cursors.push({ lane, priority: settingsOf(core, lane.workflow).priority, next, rest });
   }
 
-  while (!signal.aborted && cursors.length > 0) {
+  while (!signal.aborted && cursors.length > 0 && hasFreeSlot(core)) {
     const cursor = cursors.reduce((best, other) => (compareCursors(other, best) < 0 ? other : best));
     if (!canGoOn(core, cursor)) {
-      // What stops one often stops them all, such as the global limit.
+      // What stops one often stops them all, such as a pause.
       cursors = cursors.filter((other) => canGoOn(core, other));
       continue;
     }

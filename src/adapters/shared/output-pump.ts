@@ -172,7 +172,7 @@ export class OutputPump<Place> {
     state.capped ||= reachesCap;
     state.writeFailed ||= failure !== null;
     if ((unfinished?.length ?? 0) <= MAX_SAVED_LINE_BYTES) this.checkpoint(stream);
-    if (added.length > 0) setup.observer.output(stream, added.toString());
+    if (added.length > 0) setup.observer.output(stream, () => added.toString());
     if (firstFailure) await this.store([diagnostic("log_write_error", offset, { message: firstFailure })]);
 
     if (performance.now() >= this.turnEndsAt) {

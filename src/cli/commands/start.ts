@@ -1,4 +1,5 @@
 import { existsSync } from "node:fs";
+import { setFlagsFromString } from "node:v8";
 import { createLoginLink, LINK_MINUTES } from "../../adapters/auth/login-links.ts";
 import { createLogger } from "../../adapters/log/logger.ts";
 import type { Config } from "../../domain/config/types.ts";
@@ -25,8 +26,8 @@ const LASTING = [
   "migration_failed",
 ];
 
-/** Long enough for recovery and the first runs to go ahead of it. */
-const SCHEMA_DELAY_MS = 1000;
+/** Long enough for recovery and the first runs to go ahead of what can wait. */
+const SETTLED_MS = 1000;
 
 interface Options extends Context {
   host?: string;
@@ -67,13 +68,22 @@ async function superviseUntilStopped(daemon: StartedDaemon, context: Context, lo
     logger.warn(`Could not note the address, so other commands may need --url: ${messageOf(error)}`);
   }
   announce(daemon, context, logger);
-  if (hasSchemas(context.configDir)) setTimeout(refreshSchemas, SCHEMA_DELAY_MS, context, logger);
+  setTimeout(keepHeapSmall, SETTLED_MS);
+  if (hasSchemas(context.configDir)) setTimeout(refreshSchemas, SETTLED_MS, context, logger);
 
   const { leftRunning } = await daemon.stopped.finally(withdrawNote);
   for (const { runId, pid } of leftRunning) {
     logger.info(`Left ${runId} running${pid === null ? "" : ` (pid ${pid})`}.`, { runId, pid });
   }
   logger.info("Stopped.");
+}
+
+/**
+ * Under load, V8's young generation would double the daemon's memory and make nothing faster. Not at the start, because
+ * V8 turns down the bytecode of Node's own modules once a flag has changed.
+ */
+function keepHeapSmall(): void {
+  setFlagsFromString("--semi-space-growth-factor=1");
 }
 
 /** After an upgrade, editors should know the new keys. */

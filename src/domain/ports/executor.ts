@@ -74,8 +74,8 @@ export interface JobObserver {
   translate?(line: string): { text: string; events: JobEvent[] };
   /** Why the job has not begun yet, each time that changes; `null` once it has. */
   waiting?(reason: string | null): void;
-  /** Redacted text, as it is added to the log. */
-  output(stream: Stream, text: string): void;
+  /** Redacted text, as it is added to the log. It is decoded only if asked for. */
+  output(stream: Stream, text: () => string): void;
   /** Settles when the events are stored. Until then their raw output must be kept, so that a crash loses none. */
   events(events: JobEvent[], cursor: OutputCursor): Promise<void>;
 }
