@@ -19,7 +19,7 @@ export async function logs(options: Options, prefix: string): Exit {
         new LogPrinter(id, "stderr", options.json ? process.stdout : process.stderr, options),
       ];
   if (options.follow && process.stderr.isTTY) tell(`Following ${id} until it ends.`);
-  const more = await catchUpAll(printers, client);
-  if (more && options.follow) await follow(options, client, (it) => catchUpAll(printers, it));
+  if (options.follow) await follow(options, client, (it) => catchUpAll(printers, it));
+  else await catchUpAll(printers, client);
   resetColours();
 }
