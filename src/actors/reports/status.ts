@@ -21,7 +21,7 @@ export async function status(
   times: { startedAt: number; loadedAt: number },
 ): ReturnType<Daemon["status"]> {
   const counts = await core.history.counts();
-  const { config, ledger, system } = core;
+  const { config, ledger, system, lastPlanningStep: step } = core;
   const { activeRuns, ...flags } = liveStatus(core);
   const recoveryPending = [...ledger.activeRuns.values()].filter((run) => run.status === "recovery_pending").length;
   const byWorkflow = Object.values(config.workflows).map((workflow) => [
@@ -37,7 +37,7 @@ export async function status(
       state: system.gate === "stopped" ? "stopping" : system.gate,
       ...flags,
       pollingIntervalMs: config.scheduler.pollingIntervalMs,
-      lastPlanningStep: core.lastPlanningStep,
+      lastPlanningStep: step && core.slowLanes.size > 0 ? { ...step, finishedAt: null } : step,
     },
     limits: {
       maxConcurrent: globalLimit(core),

@@ -65,6 +65,7 @@ export const Status = type({
     pollingIntervalMs: "number",
     lastPlanningStep: type({
       startedAt: "string",
+      /** `null` while a workflow's slow checks go on. */
       finishedAt: text,
       skipped: "'not_ready' | 'paused' | 'draining' | null",
       startedRunIds: "string[]",

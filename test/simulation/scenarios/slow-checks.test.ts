@@ -22,6 +22,16 @@ test("a slow condition holds up no other workflow, and is not asked again while 
   expect(asked).toHaveLength(1);
 });
 
+test("the status calls a planning step finished only once its slow checks are", async () => {
+  const { world, startedIds } = withSlowCondition(0, 2);
+  const finishedAt = async () => (await world.answer(world.daemon.status())).scheduler.lastPlanningStep.finishedAt;
+  await world.pass(MINUTE);
+  expect(await finishedAt()).toBeNull();
+  await world.until(() => startedIds().includes("slow"), 3 * HOUR);
+  await world.pass(MINUTE);
+  expect(await finishedAt()).toEqual(expect.any(String));
+});
+
 test("the last free slot is kept for a workflow of higher priority until its checks have answered", async () => {
   const { world, startedIds } = withSlowCondition(1, 1);
   await world.pass(MINUTE);
