@@ -1,7 +1,7 @@
 import { defineConfig } from "vitest/config";
 import { common } from "./vitest.config.ts";
 
-// The tests that need more than Node, git and sh. Each fails if what it needs is missing.
+// The slowest tests, and those that need more than Node, git and sh. Each fails if what it needs is missing.
 export default defineConfig({
   test: {
     ...common,

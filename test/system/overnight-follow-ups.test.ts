@@ -1,9 +1,9 @@
 import { expect } from "vitest";
 import { MAINTAINER } from "../support/github-double/index.ts";
 import { until } from "../support/project.ts";
-import { runToEnd } from "./checked.ts";
-import { textsOn } from "./on-github.ts";
-import { coder, done, pullsOf, test, told } from "./with-agents.ts";
+import { runToEnd } from "../e2e/checked.ts";
+import { textsOn } from "../e2e/on-github.ts";
+import { coder, done, pullsOf, test, told } from "../e2e/with-agents.ts";
 
 test.concurrent("each kind of feedback continues the branch and the conversation, up to max", async ({
   site,

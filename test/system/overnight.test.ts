@@ -2,10 +2,10 @@ import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
 import { test, until } from "../support/e2e.ts";
-import { refusal, runToEnd, start } from "./checked.ts";
-import { API_KEY, claude, done, installAgents, LOGIN, told } from "./with-agents.ts";
-import { basics, comment, commentsOn, event, item, onLabel, open, relabel, result, sh } from "./workshop.ts";
-import { note, notes, untilNoted, waitAt, workflows } from "./workshop.ts";
+import { refusal, runToEnd, start } from "../e2e/checked.ts";
+import { API_KEY, claude, done, installAgents, LOGIN, told } from "../e2e/with-agents.ts";
+import { basics, comment, commentsOn, event, item, onLabel, open, relabel, result, sh } from "../e2e/workshop.ts";
+import { note, notes, untilNoted, waitAt, workflows } from "../e2e/workshop.ts";
 
 const HOUR = 3_600_000;
 const spending = (cost_usd) => event({ type: "usage", cost_usd, input_tokens: 10, output_tokens: 1 });
