@@ -10,7 +10,7 @@ export const common = {
   env: { GITHUB_API_URL: "http://127.0.0.1:9" },
 };
 
-/** These replace the environment, the clock or parts of `fs`. The others share their modules, which saves a sixth. */
+/** These replace the environment, the clock or parts of `fs`. The others share their modules, which load only once. */
 const ISOLATED = [
   "test/domain/{cron,filter/evaluate}.test.ts",
   "test/files/{watching,writing}.test.ts",

@@ -27,9 +27,9 @@ async function measure(daemon: Daemon, megabytes: number) {
   }
   const { project } = daemon;
   const piped = ["-c", '"$@" | wc -c', "sh", process.execPath, ...project.args("logs", id)];
-  const beganAt = performance.now();
-  if (Number(execFileSync("sh", piped, { env: project.env })) < size) throw new Error("The command lost output.");
-  const command = performance.now() - beganAt;
+  const command = await timed(() => {
+    if (Number(execFileSync("sh", piped, { env: project.env })) < size) throw new Error("The command lost output.");
+  });
   return { rate: (megabytes * 1000) / ms, tail: await medianMs(20, tail), command };
 }
 
